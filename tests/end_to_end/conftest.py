@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from small_run import read_table
 
 ROOT = Path(__file__).resolve().parents[2]
 BINARY = Path(os.environ.get("MCRUN", ROOT / "build" / "mcrun")).resolve()
@@ -25,10 +26,7 @@ class Run:
     def table(self, series=0, kind="scalar", prefix="*"):
         """The columns of <prefix>.sNNN.<kind>.dat, by name."""
         (path,) = self.folder.glob(f"{prefix}.s{series:03d}.{kind}.dat")
-        header, *rows = path.read_text().splitlines()
-        names = header.lstrip("#").split()
-        values = np.array([row.split() for row in rows], dtype=float).reshape(-1, len(names))
-        return dict(zip(names, values.T, strict=True))
+        return read_table(path)
 
     def mean(self, series=0, column="LocalEnergy", skip=0):
         """A column's mean after `skip` blocks, and its error from up to 16 merged blocks."""

@@ -3,13 +3,10 @@
 import re
 from pathlib import Path
 
+from xml_parts import section
+
 INPUTS = Path(__file__).resolve().parents[2] / "inputs"
 SIGMAS = 4
-
-
-def section(method, **parameters):
-    lines = "".join(f'<parameter name="{k}">{v}</parameter>' for k, v in parameters.items())
-    return f'<qmc method="{method}" move="pbyp">{lines}</qmc>\n'
 
 
 def example(name, *sections, jastrow=True):

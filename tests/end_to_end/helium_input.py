@@ -2,20 +2,18 @@
 
 import h5py
 import numpy as np
+from xml_parts import electrons, parameters
 
 EXACT_ENERGY = -2.903724377
 
-SYSTEM = """<qmcsystem>
+SYSTEM = f"""<qmcsystem>
     <particleset name="ion0">
       <group name="He" size="1">
         <parameter name="charge">2</parameter>
         <attrib name="position" datatype="posArray">0 0 0</attrib>
       </group>
     </particleset>
-    <particleset name="e" random="yes" randomsrc="ion0">
-      <group name="u" size="1"><parameter name="charge">-1</parameter></group>
-      <group name="d" size="1"><parameter name="charge">-1</parameter></group>
-    </particleset>
+    {electrons(1, 1)}
     <wavefunction name="psi0" target="e">
       <sposet_collection type="MolecularOrbital" source="ion0">
         <basisset keyword="STO" transform="no">
@@ -37,10 +35,6 @@ SYSTEM = """<qmcsystem>
       <pairpot type="coulomb" name="ElecIon" source="ion0" target="e"/>
     </hamiltonian>
   </qmcsystem>"""
-
-
-def parameters(**values):
-    return "".join(f'<parameter name="{key}">{value}</parameter>' for key, value in values.items())
 
 
 def vmc(**values):

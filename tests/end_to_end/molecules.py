@@ -3,7 +3,7 @@
 import re
 
 import pytest
-from examples import section
+from xml_parts import section
 
 BASIS = """\
 BASIS "ao basis" SPHERICAL PRINT

@@ -11,7 +11,8 @@ import h5py
 import numpy as np
 import pytest
 from examples import example
-from helium_input import EXACT_ENERGY, helium, parameters
+from helium_input import EXACT_ENERGY, helium
+from xml_parts import parameters
 
 SEEDS = int(os.environ.get("MC_TEST_SEEDS", "25"))
 ZETA = 27 / 16

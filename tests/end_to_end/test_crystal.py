@@ -5,7 +5,8 @@ import shutil
 
 import h5py
 import pytest
-from examples import INPUTS, example, section
+from examples import INPUTS, example
+from xml_parts import section
 
 DIAMOND = INPUTS / "diamond"
 CARBON = f'<element name="C" pseudopotential="{DIAMOND}/C.ccECP.xml"/>'

@@ -8,8 +8,9 @@ import h5py
 import numpy as np
 import pytest
 from espresso_runs import crystal, energies, kinetic_energy, needs_espresso, solve
-from examples import INPUTS, assert_agrees, section, vmc
+from examples import INPUTS, assert_agrees, vmc
 from launcher import mpirun, needs_mpi
+from xml_parts import section
 
 # Written by pw.x 7.5 with HDF5; tests/orbitals/data/README.md says how.
 HDF5_FOLDER = INPUTS.parent / "tests" / "orbitals" / "data" / "silicon.save"

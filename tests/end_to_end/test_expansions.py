@@ -6,12 +6,13 @@ import shutil
 import h5py
 import numpy as np
 import pytest
-from examples import INPUTS, SIGMAS, assert_agrees, section, vmc
+from examples import INPUTS, SIGMAS, assert_agrees, vmc
 from launcher import mpirun, needs_mpi
+from xml_parts import electrons, hamiltonian, numbers, section
 
 CASCI = INPUTS.parent / "tests" / "orbitals" / "data" / "casci.h5"
 with h5py.File(CASCI) as stored:
-    POSITIONS = " ".join(map(str, stored["atoms/positions"][...].flat))
+    POSITIONS = numbers(stored["atoms/positions"])
     ENERGY, HARTREE_FOCK = stored["pyscf/energies"][0], stored["pyscf/hartree_fock"][0]
     COEFFICIENTS = stored["MultiDet/Coeff"][...]
     WORDS = np.hstack([stored["MultiDet/CI_0"], stored["MultiDet/CI_1"]]).tolist()
@@ -29,10 +30,7 @@ def chain(detlist=FROM_FILE, qmc=SHORT, orbitals=CASCI, extra=""):
       <parameter name="charge">1</parameter>
       <attrib name="position" datatype="posArray">{POSITIONS}</attrib>
     </group></particleset>
-    <particleset name="e" random="yes" randomsrc="ion0">
-      <group name="u" size="4"><parameter name="charge">-1</parameter></group>
-      <group name="d" size="3"><parameter name="charge">-1</parameter></group>
-    </particleset>
+    {electrons(4, 3)}
     <wavefunction name="psi0" target="e">
       <determinantset type="MolecularOrbital" source="ion0" href="{orbitals}">
         <sposet name="mo"><coefficient spindataset="0"/></sposet>
@@ -40,13 +38,7 @@ def chain(detlist=FROM_FILE, qmc=SHORT, orbitals=CASCI, extra=""):
       </determinantset>
       {extra}
     </wavefunction>
-    <hamiltonian name="h0" type="generic" target="e">
-      <pairpot type="coulomb" name="ElecElec" source="e" target="e"/>
-      <pairpot type="coulomb" name="IonIon" source="ion0" target="ion0"/>
-      <pairpot type="pseudo" name="PseudoPot" source="ion0" wavefunction="psi0" format="xml">
-        <pseudo elementType="H" href="{INPUTS}/water/H.ccECP.xml"/>
-      </pairpot>
-    </hamiltonian>
+    {hamiltonian(H=INPUTS / "water" / "H.ccECP.xml")}
   </qmcsystem>
   {qmc}
 </simulation>

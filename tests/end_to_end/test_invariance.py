@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from xml_parts import hamiltonian, numbers
 
 SPECIES = "XYXYX"
 CHARGE = {"X": 2, "Y": 1}
@@ -10,10 +11,6 @@ GENERATOR = np.random.default_rng(5)
 IONS = GENERATOR.uniform(0, 4, (5, 3))
 ELECTRONS = IONS[GENERATOR.integers(5, size=14)] + GENERATOR.normal(0, 0.6, (14, 3))
 COEFFICIENTS = GENERATOR.normal(size=(7, 5, 4))  # orbital, ion, then s, px, py, pz
-
-
-def numbers(array):
-    return " ".join(f"{x:.17g}" for x in np.ravel(array))
 
 
 def pseudopotential(name):
@@ -78,13 +75,7 @@ def system(order, lattice):
         <correlation speciesA="u" speciesB="u" size="2" rcut="3"/>
       </jastrow>
     </wavefunction>
-    <hamiltonian name="h0">
-      <pairpot type="coulomb" name="ElecElec" source="e" target="e"/>
-      <pairpot type="coulomb" name="IonIon" source="ion0" target="ion0"/>
-      <pairpot type="pseudo" name="PseudoPot" source="ion0" wavefunction="psi0" format="xml">
-        <pseudo elementType="X" href="X.xml"/><pseudo elementType="Y" href="Y.xml"/>
-      </pairpot>
-    </hamiltonian></qmcsystem>
+    {hamiltonian(X="X.xml", Y="Y.xml")}</qmcsystem>
     <qmc method="vmc"><parameter name="timestep">0</parameter>
       <parameter name="total_walkers">1</parameter></qmc></simulation>"""
 

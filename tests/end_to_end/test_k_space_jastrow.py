@@ -4,9 +4,9 @@ from itertools import product
 
 import numpy as np
 import pytest
-from examples import section
 from helium_input import vmc
 from test_optimiser import gas, including, loop, optimiser, parameter_file
+from xml_parts import numbers, section
 
 # A cubic lattice by vectors that are not its shortest, so that the order of the indices matters.
 LATTICE = 5.0 * np.array([[1, 0, 0], [1, 1, 0], [-2, 1, 1]])
@@ -16,10 +16,6 @@ IONS = {
 }
 ELECTRONS = np.array([[0.9, 1.7, 4.1], [6.2, -0.4, 1.3], [2.2, 3.0, 2.6]])
 CUTOFF = 2.6
-
-
-def numbers(values):
-    return " ".join(map(repr, np.ravel(values).tolist()))
 
 
 def group(name, positions, charge):

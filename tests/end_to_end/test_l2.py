@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from xml_parts import section
 
 RADII = np.linspace(0, 6, 601)
 
@@ -31,11 +32,6 @@ def potential(l2=None, p_channel=None):
         f'<semilocal l-local="0">{tables}</semilocal>'
         f"{'' if l2 is None else f'{head}{function(2 * l2)}</L2>'}</pseudo>"
     )
-
-
-def section(method, **parameters):
-    text = "".join(f'<parameter name="{k}">{value}</parameter>' for k, value in parameters.items())
-    return f'<qmc method="{method}">{text}</qmc>'
 
 
 def run_atom(mcrun, pseudo, *sections, flags=(), folder="run", check=True):

@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 from examples import INPUTS, assert_agrees
 from launcher import mpirun, needs_mpi
+from xml_parts import section
 
 MASSES, SPRING = np.array([2.0, 7.0]), 1.3
 FREQUENCIES = np.sqrt(SPRING / MASSES)
@@ -14,11 +15,6 @@ MOVES = ["pbyp", "all"]
 ESTIMATORS = """<estimator type="specieskinetic" name="T" hdf5="yes"/>
   <estimator type="latticedeviation" name="dev" hdf5="yes" source="sites" sgroup="A" tgroup="a"/>
   <estimator type="latticedeviation" name="xyz" per_xyz="yes" sgroup="B" tgroup="b"/>"""
-
-
-def section(method, move="pbyp", **parameters):
-    body = "".join(f"<{name}>{value}</{name}>" for name, value in parameters.items())
-    return f'<qmc method="{method}" move="{move}">{body}</qmc>'
 
 
 def vmc(move="pbyp", blocks=32, timestep=1.5):

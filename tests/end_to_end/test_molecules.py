@@ -8,7 +8,7 @@ from pathlib import Path
 import h5py
 import numpy as np
 import pytest
-from examples import assert_agrees, example, section, vmc
+from examples import assert_agrees, example, vmc
 from launcher import mpirun, needs_mpi
 from molecules import (
     BASIS,
@@ -20,6 +20,7 @@ from molecules import (
     molecule,
     pyscf_library,
 )
+from xml_parts import section
 
 BEH2 = {"xyz": "beh2.xyz", "pseudopotential": "toy-core"}
 OPTIMISE = section("linear", total_walkers=16, blocks=4, steps=8, warmupSteps=10, timestep=0.3)

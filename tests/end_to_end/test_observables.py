@@ -4,12 +4,13 @@ import itertools
 import math
 import re
 
-import h5py
 import numpy as np
 import pytest
-from conftest import ROOT
-from helium_input import bits, dmc, helium, parameters, vmc
+from examples import example
+from helium_input import bits, dmc, helium, vmc
 from launcher import mpirun, needs_mpi
+from small_run import read_hdf5
+from xml_parts import electrons, parameters
 
 SIDE = 8.0
 FERMI_SEA = np.array([n for n in itertools.product((-1, 0, 1), repeat=3) if np.abs(n).sum() <= 1])
@@ -30,10 +31,7 @@ def free_gas(*sections, each=7, twist="0 0 0"):
       <simulationcell>
         {parameters(lattice=f"{SIDE} 0 0 0 {SIDE} 0 0 0 {SIDE}", bconds="p p p")}
       </simulationcell>
-      <particleset name="e" random="yes">
-        <group name="u" size="{each}">{parameters(charge=-1)}</group>
-        <group name="d" size="{each}">{parameters(charge=-1)}</group>
-      </particleset>
+      {electrons(each, each, near_ions=False)}
       <wavefunction target="e">
         <sposet_collection type="free">
           <sposet name="filled" size="{each}" twist="{twist}"/>
@@ -47,24 +45,13 @@ def free_gas(*sections, each=7, twist="0 0 0"):
     </qmcsystem>{"".join(sections)}</simulation>"""
 
 
-def example(name, *sections):
-    """One of the examples with other sections, and the whole paths of its data files."""
-    path = ROOT / "inputs" / name
-    text = path.read_text().replace('href="', f'href="{path.parent}/')
-    return re.sub(r"<qmc .*</qmc>", "".join(sections), text, flags=re.DOTALL)
-
-
 def datasets(run, pattern, group="/"):
     (path,) = run.folder.glob(pattern)
-    found = {}
-
-    def keep(name, item):
-        if isinstance(item, h5py.Dataset):
-            found[name] = item[()]
-
-    with h5py.File(path) as file:
-        file[group].visititems(keep)
-    return found
+    prefix = group.strip("/") + "/" * (group != "/")
+    found = read_hdf5(path)
+    return {
+        k.removeprefix(prefix): v for k, v in found.items() if k.startswith(prefix) and "@" not in k
+    }
 
 
 def results(run, series="s000"):

@@ -8,8 +8,9 @@ import h5py
 import numpy as np
 import pytest
 from conftest import ROOT
-from helium_input import EXACT_ENERGY, bits, dmc, helium, parameters, vmc
+from helium_input import EXACT_ENERGY, bits, dmc, helium, vmc
 from launcher import mpirun, needs_mpi
+from xml_parts import parameters
 
 THOROUGH = "MCRUN_ALL_STARTS" in os.environ
 STOPPED, BAD_INPUT = 75, 2

@@ -7,22 +7,17 @@ import numpy as np
 import pytest
 from examples import INPUTS, SIGMAS, assert_agrees, example, vmc
 from molecules import pyscf_library
+from xml_parts import electrons, hamiltonian, hydrogen_and_helium
 
 DATA = INPUTS.parent / "tests" / "orbitals" / "data"
 
-CLUSTER = """<simulation>
+
+def cluster(path, positions, down, section):
+    return f"""<simulation>
   <project id="cluster"><parameter name="driver_version">batched</parameter></project>
   <qmcsystem>
-    <particleset name="ion0" size="4">
-      <group name="He"><parameter name="charge">2</parameter></group>
-      <group name="H"><parameter name="charge">1</parameter></group>
-      <attrib name="position" datatype="posArray">{positions}</attrib>
-      <attrib name="ionid" datatype="stringArray">H He H H</attrib>
-    </particleset>
-    <particleset name="e" random="yes" randomsrc="ion0">
-      <group name="u" size="3"><parameter name="charge">-1</parameter></group>
-      <group name="d" size="2"><parameter name="charge">-1</parameter></group>
-    </particleset>
+    {hydrogen_and_helium("H He H H", positions)}
+    {electrons(3, 2)}
     <wavefunction name="psi0" target="e">
       <sposet_collection type="MolecularOrbital" source="ion0" href="{path}">
         <sposet name="up" size="3"><coefficient spindataset="0"/></sposet>
@@ -32,11 +27,7 @@ CLUSTER = """<simulation>
         <determinant sposet="up"/><determinant sposet="down"/>
       </slaterdeterminant></determinantset>
     </wavefunction>
-    <hamiltonian name="h0" type="generic" target="e">
-      <pairpot type="coulomb" name="ElecElec" source="e" target="e"/>
-      <pairpot type="coulomb" name="IonIon" source="ion0" target="ion0"/>
-      <pairpot type="coulomb" name="ElecIon" source="ion0" target="e"/>
-    </hamiltonian>
+    {hamiltonian()}
   </qmcsystem>
   {section}
 </simulation>
@@ -48,11 +39,9 @@ CLUSTER = """<simulation>
 def test_gaussian_orbitals_give_the_hartree_fock_energy(mcrun, method, form, steps):
     path = DATA / f"{method}-{form}.h5"
     with h5py.File(path) as file:
-        positions = " ".join(map(str, file["atoms/positions"][...].flat))
+        positions = file["atoms/positions"][...]
         pyscf = {name: dataset[...] for name, dataset in file["pyscf"].items()}
-    text = CLUSTER.format(
-        positions=positions, path=path, down=int(method == "uhf"), section=vmc(steps, 0.25)
-    )
+    text = cluster(path, positions, int(method == "uhf"), vmc(steps, 0.25))
     run = mcrun(text, "--seed", 1)
     # The error must be small enough to see either the d or the f shell scrambled.
     scrambling = (pyscf["scrambled_energies"] - pyscf["energy"]).min()

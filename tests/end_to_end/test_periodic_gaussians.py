@@ -6,8 +6,9 @@ import shutil
 import h5py
 import numpy as np
 import pytest
-from examples import INPUTS, assert_agrees, section, vmc
+from examples import INPUTS, assert_agrees, vmc
 from launcher import mpirun, needs_mpi
+from xml_parts import electrons, hamiltonian, hydrogen_and_helium, numbers, section
 
 DATA = INPUTS.parent / "tests" / "orbitals" / "data"
 FILES = {name: DATA / f"crystal-{name}.h5" for name in ("complex", "antiperiodic")}
@@ -23,36 +24,21 @@ def stored(name, path):
 
 
 def crystal(name, *sections, determinants=PLAIN, attributes="", jastrow=""):
-    lattice, positions = (
-        " ".join(map(str, stored(name, path).flat))
-        for path in ("Cell/LatticeVectors", "atoms/positions")
-    )
+    lattice = numbers(stored(name, "Cell/LatticeVectors"))
     return f"""<simulation>
   <project id="crystal"><parameter name="driver_version">batched</parameter></project>
   <random seed="1"/>
   <qmcsystem>
     <simulationcell><parameter name="lattice">{lattice}</parameter></simulationcell>
-    <particleset name="ion0" size="6">
-      <group name="He"><parameter name="charge">2</parameter></group>
-      <group name="H"><parameter name="charge">1</parameter></group>
-      <attrib name="position" datatype="posArray">{positions}</attrib>
-      <attrib name="ionid" datatype="stringArray">H He H H He H</attrib>
-    </particleset>
-    <particleset name="e" random="yes">
-      <group name="u" size="4"><parameter name="charge">-1</parameter></group>
-      <group name="d" size="4"><parameter name="charge">-1</parameter></group>
-    </particleset>
+    {hydrogen_and_helium("H He H H He H", stored(name, "atoms/positions"))}
+    {electrons(4, 4, near_ions=False)}
     <wavefunction name="psi0" target="e">
       <determinantset type="MolecularOrbital" source="ion0" href="{FILES[name]}" {attributes}>
         {determinants}
       </determinantset>
       {jastrow}
     </wavefunction>
-    <hamiltonian name="h0" type="generic" target="e">
-      <pairpot type="coulomb" name="ElecElec" source="e" target="e"/>
-      <pairpot type="coulomb" name="ElecIon" source="ion0" target="e"/>
-      <pairpot type="coulomb" name="IonIon" source="ion0" target="ion0"/>
-    </hamiltonian>
+    {hamiltonian()}
   </qmcsystem>
   {"".join(sections)}
 </simulation>

@@ -4,8 +4,8 @@ import h5py
 import numpy as np
 import pytest
 from espresso_runs import SILICON, crystal, needs_espresso, run_program
-from examples import section
 from launcher import mpirun, needs_mpi
+from xml_parts import section
 
 pytestmark = needs_espresso
 

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 import scipy.linalg
 from launcher import mpirun, needs_mpi
+from xml_parts import section
 
 CHARGE, EXPONENTS, STRENGTH, DECAY = 2, np.array([0.13, 0.56]), 0.6, 0.5
 HALF, THREE_HALVES = ([0, 0, 1], [1, 1j, 0]), ([0, 0, 2], [-1, -1j, 0])  # p states with m = 1/2
@@ -58,13 +59,6 @@ def write_atom(folder, states):
         f'<pseudo><header zval="{CHARGE}"/><grid type="linear" ri="0" rf="7" npts="701"/>'
         f'<semilocal l-local="0">{tables}</semilocal></pseudo>'
     )
-
-
-def section(method, **parameters):
-    text = "".join(
-        f'<parameter name="{key}">{value}</parameter>' for key, value in parameters.items()
-    )
-    return f'<qmc method="{method}">{text}</qmc>'
 
 
 def atom(*sections, electrons=1, pseudo="", jastrow=""):

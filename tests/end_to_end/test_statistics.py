@@ -4,15 +4,12 @@ import h5py
 import numpy as np
 import pytest
 from examples import INPUTS
-from helium_input import EXACT_ENERGY, bits, dmc, helium, parameters, vmc
+from helium_input import EXACT_ENERGY, bits, dmc, helium, vmc
 from small_run import STOPPED, assert_same_results, read_hdf5
+from xml_parts import parameters, section
 
 ZETA = 27 / 16
 START = vmc(total_walkers=24, blocks=20, steps=2)
-
-
-def automatic(method, **values):
-    return f'<qmc method="{method}">{parameters(**values)}</qmc>'
 
 
 def results_of(run):
@@ -21,8 +18,8 @@ def results_of(run):
 
 def test_a_cold_start_is_left_out(mcrun):
     """Short moves take fresh walkers many blocks to spread out."""
-    section = vmc(total_walkers=200, warmupsteps=0, blocks=400, steps=2, timestep=0.05)
-    run = mcrun(helium(section, zeta=4))
+    cold = vmc(total_walkers=200, warmupsteps=0, blocks=400, steps=2, timestep=0.05)
+    run = mcrun(helium(cold, zeta=4))
     found, energies = results_of(run), run.table()["LocalEnergy"]
     cut = found["series/s000/results@blocks_left_out"]
     assert 0 < cut == found["series/s000/results@equilibration_blocks"]
@@ -33,9 +30,7 @@ def test_a_cold_start_is_left_out(mcrun):
 
 def test_a_section_runs_until_its_target_and_on_to_a_smaller_one(mcrun):
     def job(target):
-        return helium(
-            automatic("vmc", total_walkers=8, timestep=0.3, target_error=target), zeta=ZETA
-        )
+        return helium(section("vmc", total_walkers=8, timestep=0.3, target_error=target), zeta=ZETA)
 
     first = results_of(mcrun(job(0.01)))
     resumed = mcrun(job(0.005), "--resume")
@@ -49,12 +44,12 @@ def test_a_section_runs_until_its_target_and_on_to_a_smaller_one(mcrun):
 
 
 def test_blocks_cap_a_target(mcrun):
-    run = mcrun(helium(automatic("vmc", total_walkers=4, target_error=1e-5, blocks=70)))
+    run = mcrun(helium(section("vmc", total_walkers=4, target_error=1e-5, blocks=70)))
     assert len(run.table()["LocalEnergy"]) == 70 and "ran out of blocks" in run.stdout
     assert not results_of(run)["series/s000/results@target_reached"]
 
 
-LIST = automatic("dmc", timestep="0.05 0.2\n0.1", target_error=0.03)
+LIST = section("dmc", timestep="0.05 0.2\n0.1", target_error=0.03)
 
 
 def test_a_list_of_time_steps_gives_the_limit(mcrun):
@@ -82,7 +77,7 @@ def test_a_list_of_time_steps_gives_the_limit(mcrun):
 
 def test_the_helium_example_in_short_form(mcrun):
     text = (INPUTS / "helium" / "helium-limit.xml").read_text().replace(">1e-4<", ">1e-3<")
-    text = text.replace('<qmc method="optimize"/>', automatic("optimize", samples=4096))
+    text = text.replace('<qmc method="optimize"/>', section("optimize", samples=4096))
     text = text.replace('"dmc">', '"dmc">' + parameters(total_walkers=16))
     found = read_hdf5(mcrun(text, "--seed", 1).folder / "helium-limit.results.h5")
     assert found["energy@timestep"] == 0 and found["energy@error"] <= 1e-3
@@ -90,8 +85,8 @@ def test_the_helium_example_in_short_form(mcrun):
 
 
 def test_a_list_with_blocks_shares_their_steps(mcrun):
-    section = automatic("dmc", timestep="0.08 0.02", blocks=20, steps=9, warmupsteps=4)
-    run = mcrun(helium(START, section))
+    listed = section("dmc", timestep="0.08 0.02", blocks=20, steps=9, warmupsteps=4)
+    run = mcrun(helium(START, listed))
     found = results_of(run)
     settings = {
         name: [found[f"series/s00{k}/settings@{name}"] for k in (1, 2)]
@@ -103,8 +98,8 @@ def test_a_list_with_blocks_shares_their_steps(mcrun):
 
 
 def test_a_list_is_resumed_exactly_from_any_series(mcrun):
-    section = automatic("dmc", timestep="0.2 0.1 0.05", blocks=2, steps=2, warmupsteps=0)
-    text = helium(section.replace("</qmc>", parameters(total_walkers=20) + "</qmc>"))
+    listed = section("dmc", timestep="0.2 0.1 0.05", blocks=2, steps=2, warmupsteps=0)
+    text = helium(listed.replace("</qmc>", parameters(total_walkers=20) + "</qmc>"))
     halting = text.replace("</project>", parameters(max_seconds=1e-6) + "</project>")
     for _ in range(5):
         run = mcrun(halting, "--resume", check=False)
@@ -132,14 +127,14 @@ def test_a_list_is_resumed_exactly_from_any_series(mcrun):
     ],
 )
 def test_contradictions_are_refused(mcrun, values, words):
-    run = mcrun(helium(automatic("dmc", **values)), check=False)
+    run = mcrun(helium(section("dmc", **values)), check=False)
     assert run.status == 2 and words in run.stderr and "input.xml:" in run.stderr
 
 
 def test_the_bias_of_a_tiny_population_is_found(mcrun):
     """The time step's own error is under 3 mHa here."""
-    section = dmc(total_walkers=6, timestep=0.02, warmupsteps=500, blocks=100, steps=3000)
-    run = mcrun(helium(section, zeta=2))
+    few = dmc(total_walkers=6, timestep=0.02, warmupsteps=500, blocks=100, steps=3000)
+    run = mcrun(helium(few, zeta=2))
     found = results_of(run)
     mean, error, bias = (found[f"energy@{name}"] for name in ("mean", "error", "population_bias"))
     assert mean - EXACT_ENERGY > 4 * error and "population control raises" in run.stdout
@@ -147,9 +142,9 @@ def test_the_bias_of_a_tiny_population_is_found(mcrun):
 
 
 def test_observables_are_extrapolated_with_the_vmc_of_the_same_wave_function(mcrun):
-    def measuring(section, bins):
+    def measuring(text, bins):
         estimator = f'<estimator type="gofr" name="g" num_bin="{bins}" rmax="3"/>'
-        return section.replace("</qmc>", f"{estimator}</qmc>")
+        return text.replace("</qmc>", f"{estimator}</qmc>")
 
     diffusion = dmc(blocks=22, steps=5)
     sections = measuring(START, 6), vmc(blocks=20), measuring(diffusion, 6), measuring(diffusion, 7)

@@ -2,18 +2,14 @@
 
 import re
 import shutil
-import sys
 
 import h5py
 import pytest
-from conftest import BINARY, DEVICE, ROOT
-from espresso_runs import SILICON, energies, needs_espresso, run_program
+from conftest import ROOT
+from espresso_runs import SILICON, energies, needs_espresso
+from tutorials import run_commands_of
 
 PAGE = (ROOT / "docs" / "tutorial-silicon.md").read_text()
-PROGRAMS = f"""
-mcrun() {{ "{BINARY}" --device {DEVICE} --threads 1 --seed 1 "$@"; }}
-mcpost() {{ PYTHONPATH="{ROOT / "scripts"}" "{sys.executable}" -m mcpost "$@"; }}
-"""
 FEW = "<total_walkers>16</total_walkers><blocks>10</blocks><steps>4</steps>"
 SHORTER = {
     "silicon.pw.in": {"ecutwfc = 60": "ecutwfc = 12", "4 4 4": "2 2 2"},
@@ -41,8 +37,7 @@ def test_the_commands_run_as_written(tmp_path):
             assert old in text
             text = text.replace(old, new)
         (folder / name).write_text(text)
-    commands = "".join(re.findall(r"```sh\n(.*?)```", PAGE, re.DOTALL))
-    done = run_program("bash", None, folder, "-ec", PROGRAMS + commands, timeout=300)
+    done = run_commands_of(PAGE, folder)
     with h5py.File(folder / "silicon-qmc.results.h5") as results:
         assert results["twists/weights"][:] == pytest.approx([1 / 8, 1 / 2, 3 / 8])
         energy = results["series/s003/results/LocalEnergy"].attrs["mean"]

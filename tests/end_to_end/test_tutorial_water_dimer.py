@@ -1,24 +1,18 @@
 """The tutorial that starts from coordinates, with a small basis and little sampling."""
 
 import math
-import os
 import re
 import shutil
-import subprocess
-import sys
 
 import pytest
-from conftest import BINARY, DEVICE, ROOT
+from conftest import ROOT
 from examples import INPUTS, assert_agrees
 from molecules import pyscf_library
+from tutorials import run_commands_of
 
 PAGE = (ROOT / "docs" / "tutorial-water-dimer.md").read_text()
 KCAL_PER_MOL = 627.5095
 WATER = -17.246  # hartree; see inputs/water-dla
-PROGRAMS = f"""
-mcrun() {{ "$MCRUN" --device {DEVICE} --threads 1 --seed 1 "$@"; }}
-mcpost() {{ "$PYTHON" -m mcpost "$@"; }}
-"""
 
 
 def shorten(text):
@@ -40,23 +34,14 @@ def test_the_page_shows_the_files():
         assert (INPUTS / "water-dimer" / name).read_text() in PAGE
 
 
-def test_its_commands_give_a_binding_energy(tmp_path):
+def test_its_commands_give_a_binding_energy(tmp_path, monkeypatch):
     gto = pytest.importorskip("pyscf.gto")
     folder = shutil.copytree(INPUTS / "water-dimer", tmp_path / "inputs" / "water-dimer")
     for path in folder.glob("*.xml"):
         path.write_text(shorten(path.read_text()))
-    commands = "".join(re.findall(r"```sh\n(.*?)```", PAGE, flags=re.DOTALL))
-    tools = {"MCRUN": str(BINARY), "PYTHON": sys.executable, "PYTHONPATH": str(ROOT / "scripts")}
-    done = subprocess.run(
-        ["bash", "-ec", PROGRAMS + commands],
-        cwd=tmp_path,
-        env=os.environ | tools | pyscf_library(),
-        capture_output=True,
-        text=True,
-        timeout=600,
-        check=False,
-    )
-    assert done.returncode == 0, done.stdout[-2000:] + done.stderr
+    for name, value in pyscf_library().items():
+        monkeypatch.setenv(name, value)
+    done = run_commands_of(PAGE, tmp_path)
     solved = re.findall(r"Hartree-Fock energy = (\S+)", done.stdout)
     for name, energy in zip(("dimer", "monomer"), solved, strict=True):
         mol = gto.M(atom=str(folder / f"{name}.xyz"), basis="ccecp-cc-pvdz", ecp="ccecp", verbose=0)

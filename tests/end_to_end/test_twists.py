@@ -6,8 +6,9 @@ import re
 import h5py
 import numpy as np
 import pytest
-from examples import assert_agrees, electron_gas, example, section
+from examples import assert_agrees, electron_gas, example
 from launcher import mpirun, needs_mpi
+from xml_parts import section
 
 MADELUNG = -2.837297479  # of the simple cubic lattice, times its edge
 INDICES = np.array(list(itertools.product(range(-4, 5), repeat=3)))

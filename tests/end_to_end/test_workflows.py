@@ -4,8 +4,9 @@ import re
 
 import numpy as np
 import pytest
-from examples import example, section
+from examples import example
 from test_cusps import gaussian_helium
+from xml_parts import section
 
 
 def test_a_run_with_no_section_fits_the_cusps(mcrun):

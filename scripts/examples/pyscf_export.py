@@ -1,5 +1,6 @@
 """Writes PySCF's Gaussian orbitals and pseudopotentials in the formats that mcrun reads."""
 
+import math
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -161,18 +162,21 @@ def write_ccecp(folder: Path, element: str) -> None:
     """Tabulates r V for each channel, out to where it is the bare Coulomb potential."""
     core, channels = gto.basis.load_ecp("ccecp", element)
     valence = gto.charge(element) - core
-    r = np.linspace(0, 3, 601)
+    softest = min(term[0] for _, by_power in channels for terms in by_power for term in terms)
+    reach = max(3, math.ceil(math.sqrt(20 / softest)))  # bohr; every Gaussian is below exp(-20)
+    r = np.linspace(0, reach, 200 * reach + 1)
     terms = {
         momentum: sum(
             weight * r ** (power - 1) * np.exp(-exponent * r**2)
             for power, gaussians in enumerate(by_power)
-            for exponent, weight in gaussians
+            for exponent, weight, *_spin_orbit in gaussians
         )
         + np.zeros_like(r)
         for momentum, by_power in channels
     }
     local = terms.pop(-1) - valence
-    tables = [local + term for _, term in sorted(terms.items()) if term.any()] + [local]
+    count = max((momentum + 1 for momentum, term in terms.items() if term.any()), default=0)
+    tables = [local + terms.get(momentum, 0) for momentum in range(count)] + [local]
     cutoff = max(r[np.abs(table + valence) > 1e-6 * r].max() for table in tables)
     grid = f'<grid type="linear" units="bohr" ri="0" rf="{r[-1]:g}" npts="{len(r)}"/>'
     lines = [
@@ -185,7 +189,7 @@ def write_ccecp(folder: Path, element: str) -> None:
         f'  <semilocal units="hartree" format="r*V" npots-down="{len(tables)}" npots-up="0"'
         f' l-local="{len(tables) - 1}">',
     ]
-    for letter, table in zip("spdf", tables, strict=False):
+    for letter, table in zip("spdfghij", tables, strict=False):
         lines += [f'    <vps l="{letter}" cutoff="{cutoff:g}"><radfunc>', f"      {grid}<data>"]
         lines += [" ".join(f"{x:.10f}" for x in table[i : i + 7]) for i in range(0, len(r), 7)]
         lines += ["    </data></radfunc></vps>"]

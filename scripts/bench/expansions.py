@@ -13,7 +13,7 @@ from pathlib import Path
 import h5py
 import numpy as np
 from numpy.typing import NDArray
-from systems import INPUTS, Array, find, load_example
+from systems import INPUTS, Array, add_section, find, load_example
 
 ELECTRONS = 4  # of each spin
 MOST_DETERMINANTS = 1_000_000
@@ -64,10 +64,7 @@ def write_input(folder: Path, count: int, walkers: int, steps: int) -> Path:
     determinants.clear()
     many = ET.SubElement(determinants, "multideterminant", spo_up="occupied", spo_dn="occupied")
     ET.SubElement(many, "detlist", size=str(count), type="DETS", href=f"{stem}.h5")
-    section = ET.SubElement(root, "qmc", method="vmc", move="pbyp")
-    settings = {"total_walkers": walkers, "blocks": 4, "steps": steps, "timestep": 0.3}
-    for name, value in settings.items():
-        ET.SubElement(section, "parameter", name=name).text = str(value)
+    add_section(root, "vmc", total_walkers=walkers, blocks=4, steps=steps, timestep=0.3)
     ET.ElementTree(root).write(stem.with_suffix(".xml"))
     return stem.with_suffix(".xml")
 

@@ -48,6 +48,12 @@ def load_example(name: str) -> ET.Element:
     return root
 
 
+def add_section(root: ET.Element, method: str, **parameters: object) -> None:
+    section = ET.SubElement(root, "qmc", method=method, checkpoint="-1")
+    for name, value in parameters.items():
+        ET.SubElement(section, "parameter", name=name).text = str(value)
+
+
 def set_orbitals(root: ET.Element, path: Path, count: int) -> None:
     find(root, ".//sposet_collection").set("href", str(path))
     for element in (*root.iterfind(".//particleset[@name='e']/group"), find(root, ".//sposet")):
@@ -71,10 +77,9 @@ def write_bands(source: Path, target: Path, kpoints: Array) -> None:
             electrons.copy(f"kpoint_{nearest}/spin_0", made[f"electrons/kpoint_{index}"])
 
 
-def diamond(tiles: int, folder: Path, twist: Array | None = None) -> ET.Element:
+def diamond(tiles: int, folder: Path) -> ET.Element:
     """The primitive cell tiled along each axis: 8 tiles^3 electrons."""
     root = load_example("diamond")
-    shift = np.zeros(3) if twist is None else twist
     collection = find(root, ".//sposet_collection")
     lattice, ions = find(root, ".//parameter[@name='lattice']"), find(root, ".//group[@name='C']")
     primitive = read_vectors(lattice) / 2
@@ -85,9 +90,8 @@ def diamond(tiles: int, folder: Path, twist: Array | None = None) -> ET.Element:
     write_vectors(find(ions, "attrib"), (cells @ primitive)[:, None] + atoms)
     ions.set("size", str(2 * len(cells)))
     collection.set("tilematrix", f"{tiles} 0 0 0 {tiles} 0 0 0 {tiles}")
-    collection.set("twist", " ".join(map(str, shift)))
     path = folder / "orbitals.h5"
-    kpoints = ((cells + shift) / tiles + 0.25) % 1 - 0.25
+    kpoints = (cells / tiles + 0.25) % 1 - 0.25
     write_bands(Path(collection.attrib["href"]), path, kpoints)
     set_orbitals(root, path, BANDS * len(cells))
     return root

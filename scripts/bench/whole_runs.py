@@ -17,6 +17,7 @@ from pathlib import Path
 
 import numpy as np
 import systems
+from systems import add_section
 
 BLOCKS, STEPS = 4, 10
 
@@ -48,12 +49,6 @@ def cases(on_gpu: bool, scan: bool) -> Iterator[tuple[System, str, str]]:
         for system, most in ((diamond(2), 14), (diamond(4), 11), (water(2, 2, 1), 15)):
             for power in range(4, most + 1):
                 yield system, str(2**power), "mixed"
-
-
-def add_section(root: ET.Element, method: str, **parameters: object) -> None:
-    section = ET.SubElement(root, "qmc", method=method, checkpoint="-1")
-    for name, value in parameters.items():
-        ET.SubElement(section, "parameter", name=name).text = str(value)
 
 
 def measure(command: list[str], system: System, walkers: str) -> tuple[int, float]:

@@ -34,4 +34,5 @@ if [[ -z $input ]]; then
     echo "$source lists no input number $twist; the first is number 0" >&2
     exit 2
 fi
+[[ -e $input || $input == /* ]] || input=$(dirname "$source")/$input
 run --output-dir "$(printf 'twist%03d' "$twist")" "$@" "$input"

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import combinations
 
-from .final import Result
+from .final import CUTOFF, Result, approximations
 from .run import Run
 
 TIME_STEP = "time step"
@@ -12,18 +12,17 @@ TIME_STEP = "time step"
 
 def _traits(result: Result) -> Iterator[tuple[str, str]]:
     """What should be the same in all runs that have it."""
-    run, settings = result.run, result.series[-1].settings
+    run = result.run
     if result.method:
         yield "method", result.method.upper()
     if result.timestep is not None:
         yield TIME_STEP, f"{result.timestep:g}"
-    if result.timestep and "cutoff_scheme" in settings:
-        yield "branching cutoff", str(settings["cutoff_scheme"])
+    for name, value in approximations(run, result.series[-1]).items():
+        if name != CUTOFF or result.timestep:  # the cutoff does not change a limit
+            yield name, value
     ions = run.system.species if run.system else ()
     if run.has_pseudopotentials:
         yield "use of DLA", "yes" if run.input.uses_dla else "no"
-        if "t_moves" in settings:
-            yield "T-moves", str(settings["t_moves"])
     for symbol, checksum in run.input.pseudopotentials.items():
         yield f"pseudopotential file of {symbol}", f"SHA-256 {checksum[:8]}"
     for species in ions:
@@ -46,7 +45,7 @@ def doubts_about(results: Sequence[Result], may_differ: str = "") -> list[str]:
             doubts.append(f"the runs differ in their {trait}: {cases}")
 
     sizes = {result.run.system.electrons for result in results if result.run.system}
-    if len(sizes) > 1 and seen["branching cutoff"].keys() - {"ZSGMA"}:
+    if len(sizes) > 1 and seen[CUTOFF].keys() - {"ZSGMA"}:
         doubts.append(
             "the time-step errors of systems of different sizes cancel poorly unless "
             "branching_cutoff_scheme is ZSGMA; use that, or extrapolate to zero time step"

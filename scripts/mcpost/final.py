@@ -1,6 +1,6 @@
 """The one number that a run stands for."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
@@ -12,6 +12,14 @@ if TYPE_CHECKING:
     from .run import Run
 
 ORDER_NAMES = {1: "linear", 2: "quadratic"}
+CUTOFF = "branching cutoff"
+# Settings that change DMC's energy at a given time step, and their names in a warning.
+APPROXIMATIONS = {
+    "cutoff_scheme": CUTOFF,
+    "t_moves": "T-moves",
+    "l2_diffusion": "L2_diffusion",
+    "spin_mass": "spin_mass",
+}
 
 
 @dataclass(frozen=True)
@@ -63,7 +71,35 @@ class Result:
             found.append("the result is incomplete" + (f" ({cause})" if cause else ""))
         if not all(series.estimate(self.quantity).reliable for series in self.series):
             found.append("the run is too short, or has not settled: do not trust its error bar")
-        return found + (list(self.fit.warnings) if self.fit else [])
+        if not self.fit:
+            return found
+        each = [approximations(self.run, series) for series in self.series]
+        found += [
+            f"the series of the limit differ in their {name}; choose others with RUN:N"
+            for name in each[0]
+            if len({settings.get(name) for settings in each}) > 1
+        ]
+        return [*found, *optimisations_among(self.run, self.series), *self.fit.warnings]
+
+
+def approximations(run: "Run", series: Series) -> dict[str, str]:
+    """Those of APPROXIMATIONS that act in a series, by their names."""
+    idle = () if run.has_pseudopotentials else ("t_moves",)
+    return {
+        name: str(series.settings[key])
+        for key, name in APPROXIMATIONS.items()
+        if series.method == "dmc" and key in series.settings and key not in idle
+    }
+
+
+def optimisations_among(run: "Run", members: Sequence[Series]) -> Iterator[str]:
+    """A warning if series that are fitted together had different wave functions."""
+    first, last = members[0].number, members[-1].number
+    if any("optimiser" in each.settings and first < each.number < last for each in run.series):
+        yield (
+            f"the wave function was optimised between series {first} and {last}, so their "
+            "time-step errors differ; choose others with RUN:N"
+        )
 
 
 def latest_list(run: "Run") -> list[Series]:

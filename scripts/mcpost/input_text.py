@@ -5,6 +5,12 @@ import re
 from collections.abc import Sequence
 from xml.etree import ElementTree
 
+YES = "yes|true"
+# The element of a UPF file, in version 2 and in version 1. Neither need be well-formed XML.
+UPF_ELEMENT = re.compile(
+    r"""<PP_HEADER\s[^>]*?\belement\s*=\s*["']\s*(\w+)|<PP_HEADER>\s*\n[^\n]*\n\s*(\w+)"""
+)
+
 
 def decode(content: bytes) -> str:
     """By the byte order mark, else the XML declaration, else as UTF-8."""
@@ -21,18 +27,24 @@ class Input:
     """The main input and its includes, from each stored file's content and checksum."""
 
     def __init__(self, files: Sequence[tuple[bytes, str]]) -> None:
-        self.pseudopotentials: dict[str, str] = {}  # checksums, by chemical symbol
+        from_upf, from_xml = {}, {}
         self._elements: list[tuple[str, dict[str, str]]] = []
         for content, checksum in files:
+            text = decode(content)
+            if upf := UPF_ELEMENT.search(text):
+                from_upf[upf[1] or upf[2]] = checksum
+                continue
             try:
-                root = ElementTree.fromstring(decode(content))
+                root = ElementTree.fromstring(text)
             except ElementTree.ParseError:  # a geometry, a basis, or a file that was not stored
                 continue
             if root.tag.lower() == "pseudo" and (header := root.find("header")) is not None:
-                self.pseudopotentials[header.get("symbol", "?")] = checksum
+                from_xml[header.get("symbol", "?")] = checksum
             for element in root.iter():
                 attributes = {k.lower(): v.strip().lower() for k, v in element.attrib.items()}
                 self._elements.append((element.tag.lower(), attributes))
+        # Checksums, by chemical symbol. An XML table replaces the UPF file in pw.x's folder.
+        self.pseudopotentials: dict[str, str] = from_upf | from_xml
 
     def values(self, tags: str, attribute: str) -> set[str]:
         """In lower case. `tags` is a regular expression."""
@@ -57,8 +69,8 @@ class Input:
     @property
     def uses_spinors(self) -> bool:
         """Their one group of electrons is stored as if it were the up spin."""
-        return self.has("particleset", "spinor", "yes|true")
+        return self.has("particleset", "spinor", YES)
 
     @property
     def uses_dla(self) -> bool:
-        return self.has(".*", "dla", "yes|true")
+        return self.has(".*", "dla", YES)

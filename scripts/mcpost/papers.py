@@ -3,9 +3,9 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
+from .input_text import YES
 from .run import Run
 
-YES = "yes|true"
 SHORTHAND = "molecule|crystal"
 
 
@@ -28,6 +28,10 @@ def _setting(name: str, *values: str) -> Callable[[Run], bool]:
     return applies
 
 
+def _column(name: str) -> Callable[[Run], bool]:
+    return lambda run: any(name in series.quantities for series in run.series)
+
+
 def _diffusion(run: Run) -> bool:
     return any(series.method == "dmc" for series in run.series)
 
@@ -43,11 +47,26 @@ def _t_moves(*versions: str) -> Callable[[Run], bool]:
 def _three_body(run: Run) -> bool:
     given = run.input
     automatic = given.has("jastrow", "type", "auto") or (
-        given.has(SHORTHAND) and given.values(SHORTHAND, "jastrow") <= {"auto"}
+        given.has(SHORTHAND)
+        and given.values(SHORTHAND, "jastrow") <= {"auto"}
+        and not given.has("jastrow")
     )
     has_ions = run.system is None or run.system.atoms > 0
     wanted = not given.has("jastrow", "terms", "[^3]*")
     return given.has("jastrow", "type", "eei") or (automatic and has_ions and wanted)
+
+
+def _cusp_correction(run: Run) -> bool:
+    """A <molecule> with a Jastrow factor has it by default, at nuclei with no pseudopotential."""
+    given = run.input
+    if not given.has("molecule"):
+        return given.has(".*", "cuspcorrection", YES)
+    by_default = not given.has("molecule", "jastrow", "none|no")
+    stated = given.has("molecule", "cuspcorrection")
+    wanted = given.has("molecule", "cuspcorrection", YES) if stated else by_default
+    ions = run.system.ions if run.system else ()
+    bare = any(kind.charge == kind.atomic_number > 2 for kind in ions)
+    return wanted and (bare or not run.has_pseudopotentials)
 
 
 _linear_method = _setting("optimiser", "OneShiftOnly", "adaptive")
@@ -115,7 +134,7 @@ PAPERS = [
     Paper(
         "Cusp correction",
         "Ma, Towler, Drummond and Needs, J. Chem. Phys. 122, 224322 (2005)",
-        _element(".*", "cuspcorrection", YES),
+        _cusp_correction,
     ),
     Paper(
         "The linear method", "Umrigar et al., Phys. Rev. Lett. 98, 110201 (2007)", _linear_method
@@ -144,12 +163,17 @@ PAPERS = [
     Paper(
         "The model periodic Coulomb interaction",
         "Williamson et al., Phys. Rev. B 55, R4851 (1997)",
-        lambda run: any("MPC" in series.quantities for series in run.series),
+        _column("MPC"),
     ),
     Paper(
         "The kinetic energy's finite-size correction",
         "Chiesa et al., Phys. Rev. Lett. 97, 076404 (2006)",
-        _element("estimator", "type", "chiesa"),
+        _column("KEcorr"),
+    ),
+    Paper(
+        "Pseudopotentials with L2 terms",
+        "J. T. Krogel and F. A. Reboredo, J. Chem. Phys. 153, 104111 (2020)",
+        _column("L2"),
     ),
     Paper(
         "Spinors and spin-orbit coupling",

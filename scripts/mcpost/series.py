@@ -5,6 +5,8 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
+import numpy as np
+
 from . import statistics
 from .observables import Observable, twist_average
 from .statistics import Error, Estimate, Floats
@@ -13,8 +15,11 @@ Fact = int | float | str
 
 ENERGY = "LocalEnergy"
 BOOKKEEPING = {"BlockWeight", "BlockCPU", "WalkerSteps", "InverseDrift", "StuckWalkers"}
+CORRECTED = "CorrectedEnergy"
 # qmca's corrected energy, in which MPC stands in for the Ewald sum.
 CORRECTIONS = {"MPC": {"MPC": 1, "ElecElec": -1}, "KEcorr": {"KEcorr": 1}}
+# The terms of LocalPotential, but for that between the electrons.
+OTHER_POTENTIALS = ("ElecIon", "IonIon", "LocalECP", "NonLocalECP", "SOECP", "L2", "HarmonicExt")
 MOST_UNRELIABLE_WEIGHT = 0.1  # a few twists in many fail a statistical test by chance
 
 
@@ -92,7 +97,7 @@ class Series:
         if "LocalEnergy_sq" in names:
             names.append("Variance")
         if self._corrections():
-            names.append("CorrectedEnergy")
+            names.append(CORRECTED)
         leading = [name for name in (ENERGY, "Variance", "Kinetic") if name in names]
         ordered = sorted(dict.fromkeys(leading + names), key=lambda name: name == "AcceptRatio")
         return [name for name in ordered if name not in BOOKKEEPING]
@@ -102,9 +107,22 @@ class Series:
             return self.twists[0][1].units_of(name)
         return self.units.get(name, "hartree^2" if name == "Variance" else "hartree")
 
+    def _has_physical_mpc(self) -> bool:
+        """Whether the energy holds MPC already. No file says so, but the columns add up."""
+        if "LocalPotential" not in self.blocks:
+            return False
+        terms = sum(self.blocks[name] for name in ("MPC", *OTHER_POTENTIALS) if name in self.blocks)
+        return bool(np.allclose(terms, self.blocks["LocalPotential"], rtol=1e-9, atol=1e-6))
+
     def _corrections(self) -> list[tuple[str, int]]:
-        present = [terms for key, terms in CORRECTIONS.items() if key in self.blocks]
-        return [pair for t in present if t.keys() <= self.blocks.keys() for pair in t.items()]
+        """The columns that CORRECTED adds to the energy, with their factors."""
+        return [
+            pair
+            for name, terms in CORRECTIONS.items()
+            if terms.keys() <= self.blocks.keys()
+            and not (name == "MPC" and self._has_physical_mpc())
+            for pair in terms.items()
+        ]
 
     def kept(self, name: str = ENERGY) -> tuple[Floats, Floats | None]:
         """The values and weights of the blocks that count."""
@@ -113,7 +131,7 @@ class Series:
         if name == "Variance":  # each block's mean of (E - mean)^2; its own variance is biased low
             mean = self.estimate().mean
             values = self.blocks["LocalEnergy_sq"][start:] + mean * (mean - 2 * energies)
-        elif name == "CorrectedEnergy" and name not in self.blocks:
+        elif name == CORRECTED and name not in self.blocks:
             values = energies + sum(f * self.blocks[n][start:] for n, f in self._corrections())
         else:
             values = self.blocks[name][start:]
@@ -126,6 +144,8 @@ class Series:
         if name not in self.quantities:
             known = ", ".join(self.quantities)
             raise Error(f'series {self.number} has no "{name}"; it has {known}')
+        if self.twists and name == CORRECTED and ENERGY in self.stored:
+            return self._corrected_average()
         if self.twists:
             return self._twist_average(name)
         if self.block_count == 0:
@@ -139,6 +159,16 @@ class Series:
         doubtful = sum(w for w, part in zip(weights, parts, strict=True) if not part.reliable)
         average = statistics.weighted_sum(weights, parts)
         return replace(average, reliable=doubtful <= MOST_UNRELIABLE_WEIGHT)
+
+    def _corrected_average(self) -> Estimate:
+        """From the stored terms, which in a grand-canonical average refer to the neutral cell. That
+        changes the twists' shares in the error too, as it does for the energy."""
+        plain, energy = self._twist_average(CORRECTED), self.stored[ENERGY]
+        corrections = self.twists[0][1]._corrections()
+        mean = energy.mean + sum(factor * self.stored[name].mean for name, factor in corrections)
+        spread = self._twist_average(ENERGY).error
+        widening = energy.error / spread if spread > 0 else 1
+        return replace(plain, mean=mean, error=widening * plain.error)
 
     def reanalysed(self, discard: int | None = None) -> "Series":
         """From the blocks alone, less the first `discard`; with None, equilibration is detected."""

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from .comparison import TIME_STEP, doubts_about, overlaps
-from .final import ORDER_NAMES, Result, diffusion_series, usual_order
+from .final import ORDER_NAMES, Result, diffusion_series, optimisations_among, usual_order
 from .fits import Fit, fit_equation_of_state, fit_morse, fit_polynomial
 from .listing import Listing, Row
 from .run import Run
@@ -80,7 +80,7 @@ def _own_limit(request: Request, points: Sequence[Result], order: int) -> Result
 
 
 def timestep_study(request: Request, order: int | None = None) -> Study:
-    timesteps, results = [], []
+    timesteps, results, changes = [], [], list[str]()
     for given, run in request.points:
         members = diffusion_series(run) if given is None else run.series[-1:]
         if not members:
@@ -88,13 +88,14 @@ def timestep_study(request: Request, order: int | None = None) -> Study:
                 f"{run.path} has no DMC series past its warm-up with a known time step; for "
                 "scalar.dat, give each as in 0.01=RUN:2"
             )
+        changes += [f"{run.name}: {warning}" for warning in optimisations_among(run, members)]
         for series in members:
             timesteps.append(series.timestep or 0 if given is None else given)
             results.append(replace(run, series=[series], selected=True).final(request.quantity))
     order = order or usual_order(timesteps, results[-1].series)
     values, units = _values(results, request.scale)
     fit = fit_polynomial(timesteps, values, order)
-    warnings = _warnings(fit, results, TIME_STEP)
+    warnings = _warnings(fit, results, TIME_STEP) + changes
     if len({result.run.system.electrons for result in results if result.run.system}) > 1:
         warnings.append("the runs have different numbers of electrons")
     unfinished = [run for _, run in request.points if not run.final().complete]

@@ -56,7 +56,7 @@ def series_rows(run: Run, series: Series, wanted: Sequence[str], scale: Scale) -
         if name in series.extrapolated and name != ENERGY and not mixed.is_constant:
             extrapolated = replace(series.extrapolated[name], reliable=mixed.reliable)
             yield row(f"{name} (2 DMC - VMC)", extrapolated, units)
-    if series.population_bias and EVERYTHING in wanted:
+    if series.population_bias and EVERYTHING in map(str.lower, wanted):
         yield row("PopulationBias", series.population_bias, "hartree")
 
 

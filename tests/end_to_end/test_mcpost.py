@@ -15,11 +15,13 @@ import mcpost
 import numpy as np
 import pytest
 from conftest import ROOT, Mcrun
-from examples import electron_gas, section
+from examples import electron_gas
 from helium_input import dmc, helium, vmc
 from mcpost.cli import main
+from mcpost.papers import papers_for
 from mcpost.plots import KINDS, figures
 from small_run import rows_in, start, wait_until
+from xml_parts import section
 
 RELEASED = Path(__file__).parent / "released" / "version1"
 ODD_ID = "<b>$x_{$&'"
@@ -130,6 +132,48 @@ def test_a_fit_and_the_final_result_have_one_limit_for_a_twist_average(mcrun, ca
     assert_same(mcpost.Estimate(limit["mean"], limit["error"]), stored_energy(mcpost.load(folder)))
 
 
+def test_a_corrected_grand_canonical_energy_is_that_of_the_neutral_cell(mcrun):
+    text = electron_gas(2, 2, section("vmc", total_walkers=4, blocks=8))
+    listed = "".join(f'<twist k="{k}"/>' for k in ("0 0 0", "0.5 0 0", "0.1 0 0"))
+    twists = f'<twists occupation="grand-canonical" fermi_level="0.4">{listed}</twists>'
+    text = text.replace("</hamiltonian>", f'<pairpot type="MPC"/></hamiltonian>{twists}')
+    run = mcpost.load(mcrun(text, "--seed", 1).folder)
+    assert [twist.run.system.electrons for twist in run.twists] == [2, 4, 2]
+    # The line through the twists' energies meets the neutral count at the two that have it.
+    neutral = [run.twists[t].run.final("CorrectedEnergy").estimate.mean for t in (0, 2)]
+    assert run.final("CorrectedEnergy").estimate.mean == pytest.approx(np.mean(neutral))
+
+
+def test_an_energy_that_holds_mpc_is_not_corrected_by_it_again(mcrun):
+    text = electron_gas(2, 2, section("vmc", total_walkers=4, blocks=8))
+    text = text.replace("</hamiltonian>", '<pairpot type="MPC"/></hamiltonian>')
+    reported = mcpost.load(mcrun(text, "--seed", 1).folder).reanalysed(0)
+    text = text.replace('type="MPC"', 'type="MPC" physical="yes"')
+    text = text.replace('name="ElecElec"', 'name="ElecElec" physical="no"')
+    folder = mcrun(text, "--seed", 1, folder="physical").folder
+    for source in folder, next(folder.glob("*.scalar.dat")):
+        (series,) = mcpost.load(source).reanalysed(0).series
+        assert "CorrectedEnergy" not in series.quantities
+        assert_same(series.estimate(), reported.final("CorrectedEnergy").estimate)
+
+
+def test_a_limit_of_unlike_series_is_warned_of(mcrun, capsys):
+    sizes = {"total_walkers": 8, "blocks": 4, "steps": 2, "warmupsteps": 2}
+    text = electron_gas(
+        2,
+        2,
+        section("dmc", timestep=0.1, **sizes),
+        section("linear", **sizes),
+        section("dmc", timestep=0.05, branching_cutoff_scheme="ZSGMA", **sizes),
+    ).replace("</wavefunction>", '<jastrow type="auto"/></wavefunction>')
+    folder = str(mcrun(text, "--seed", 1).folder)
+    for command in ["summary", "--extrapolate"], ["fit", "timestep"]:
+        assert main([*command, folder]) == 0
+        warnings = capsys.readouterr().err
+        assert "differ in their branching cutoff" in warnings
+        assert "optimised between series 0 and 2" in warnings
+
+
 def test_a_backup_is_read_with_its_own_steps(mcrun):
     for steps in (3, 5):
         folder = mcrun(helium(dmc(total_walkers=8, warmupsteps=0, blocks=2, steps=steps))).folder
@@ -185,6 +229,7 @@ def test_molecules_in_different_bases_are_warned_of(mcrun, tmp_path):
     runs = {"a": hydrogen("a", 0.3), "b": hydrogen("b", 0.4, '<element name="H" basis="../b.nw"/>')}
     warning = "the runs differ in their basis of H: a.nw in a, b.nw in b"
     assert warning in mcpost.combine("a - b", runs).warnings
+    assert "Cusp correction" in [paper.subject for paper in papers_for(mcpost.load(runs["a"]))]
 
 
 def centre_of(values, origin, voxel):

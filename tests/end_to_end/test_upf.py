@@ -1,9 +1,11 @@
 """One semilocal potential gives one energy, in XML and in each of the forms of UPF."""
 
+import mcpost
 import numpy as np
 import pytest
-from examples import example, section
+from examples import example
 from scipy.special import erf
+from xml_parts import section
 
 STEP = 0.02
 R = np.exp(-7 + STEP * np.arange(560))
@@ -111,7 +113,10 @@ FORMS = {
 
 @pytest.mark.parametrize("form", FORMS)
 def test_the_energy_is_that_of_the_xml_form(mcrun, form):
-    found, expected = run_with(mcrun, FORMS[form]).table(), run_with(mcrun, xml(), "xml").table()
+    runs = {"upf": run_with(mcrun, FORMS[form]), "xml": run_with(mcrun, xml(), "xml")}
+    found, expected = (run.table() for run in runs.values())
+    symbol = "C" if form.startswith("version 1") else "X"
+    assert mcpost.load(runs["upf"].folder).input.pseudopotentials.keys() == {symbol}
     assert abs(expected["NonLocalECP"]) > 0.1
     for column in "LocalECP", "NonLocalECP":
         assert found[column] == pytest.approx(expected[column], abs=2e-5)

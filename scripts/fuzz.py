@@ -21,6 +21,7 @@ ROOT = Path(__file__).resolve().parents[1]
 BUILD = ROOT / "build" / "fuzz"
 EXAMPLES = ROOT / "inputs"
 MOLECULE = ROOT / "tests" / "fuzz" / "molecule"  # needs no library of basis sets
+CRYSTAL = ROOT / "tests" / "fuzz" / "crystal"
 SHORT_SECTIONS = "".join(
     f'<qmc method="{method}"><total_walkers>3</total_walkers><blocks>2</blocks><steps>2</steps>'
     "<warmupsteps>1</warmupsteps><timestep>0.01</timestep></qmc>\n"
@@ -29,8 +30,9 @@ SHORT_SECTIONS = "".join(
 
 
 def quick_input(example: Path) -> str:
-    """The example with a coarse mesh and next to no sampling."""
+    """The example with a coarse mesh and next to no sampling, and its files beside it."""
     system = example.read_text().partition("<qmc ")[0]
+    system = re.sub(r'="\.\./[^"]*/', '="', system)
     system = re.sub(r'meshfactor=".*?"', 'meshfactor="0.5"', system)
     return f"{system}{SHORT_SECTIONS}</simulation>\n"
 
@@ -58,6 +60,18 @@ def leave_blocks_to_resume(good: Path) -> None:
 def continue_from_walkers(good: Path) -> None:
     run_once(good)
     next(good.glob("*.cont.xml")).replace(good / "input.xml")
+
+
+def override_parameters(good: Path) -> None:
+    text = (good / "input.xml").read_text()
+    (good / "input.xml").write_text(text.replace('method="vmc"', 'method="linear"'))
+    run_once(good)
+    override = '<override_variational_parameters href="helium.s000.vp.h5"/></wavefunction>'
+    (good / "input.xml").write_text(text.replace("</wavefunction>", override))
+
+
+def list_inputs(good: Path) -> None:
+    (good / "inputs.txt").write_text("# two twists\ninput.xml\r\n  runs/other.xml 0.5\n")
 
 
 def import_saved_orbitals(good: Path) -> None:
@@ -112,21 +126,34 @@ class Target:
 
 TARGETS = {
     "values": Target("fuzz_values", "helium/helium.xml", ""),
+    "list": Target("fuzz_list", "helium/helium.xml", "inputs.txt", list_inputs),
     "input": Target("fuzz_xml", "helium/helium.xml", "input.xml"),
     "pseudopotential": Target("fuzz_xml", "water/water.xml", "H.ccECP.xml"),
     "xyz": Target("fuzz_xml", MOLECULE / "solved.xml", "beh2.xyz"),
     "nwchem": Target("fuzz_xml", MOLECULE / "solved.xml", "toy.nw"),
     "molden": Target("fuzz_xml", MOLECULE / "imported.xml", "beh2.molden"),
     "molecule": Target("fuzz_hdf5", MOLECULE / "imported.xml", "beh2.h5", import_saved_orbitals),
+    "trexio": Target("fuzz_hdf5", MOLECULE / "trexio.xml", "beh2.trexio.h5"),
+    "determinants": Target("fuzz_hdf5", MOLECULE / "expansion.xml", "casci.h5"),
+    "cusps": Target("fuzz_xml", "beryllium/beryllium.xml", "casscf.cuspInfo.xml", run_once),
+    "crystal": Target("fuzz_hdf5", CRYSTAL / "shorthand.xml", "diamond-twist.h5"),
+    "periodic-lcao": Target("fuzz_hdf5", CRYSTAL / "gaussians.xml", "crystal-complex.h5"),
     "spline": Target("fuzz_hdf5", "diamond/diamond-twist.xml", "diamond-twist.h5"),
     "lcao": Target("fuzz_hdf5", "water/water.xml", "water.h5"),
     "upf": Target("fuzz_xml", "silicon/silicon-qmc.xml", "Si.upf", run_espresso),
+    "upf-1": Target("fuzz_xml", CRYSTAL / "shorthand.xml", "toy.upf"),
     "espresso": Target("fuzz_xml", "silicon/silicon-qmc.xml", "data-file-schema.xml", run_espresso),
     "espresso-records": Target("fuzz_xml", "silicon/silicon-qmc.xml", "wfc1.dat", run_espresso),
     "espresso-density": Target(
         "fuzz_xml", "silicon/silicon-qmc.xml", "charge-density.dat", read_density
     ),
     "espresso-hdf5": Target("fuzz_hdf5", "silicon/silicon-qmc.xml", "wfc1.hdf5", use_hdf5_folder),
+    "parameters": Target(
+        "fuzz_hdf5", "helium/helium.xml", "helium.s000.vp.h5", override_parameters
+    ),
+    "results": Target(
+        "fuzz_hdf5", "helium/helium.xml", "helium.results.h5", leave_blocks_to_resume
+    ),
     "walkers": Target(
         "fuzz_hdf5", "helium/helium.xml", "helium.s001.config.h5", continue_from_walkers
     ),
@@ -155,7 +182,7 @@ def lay_out_files(target: Target, good: Path) -> None:
 
 def examples() -> list[Path]:
     """Those that run as they are, without pw.x."""
-    paths = sorted([*EXAMPLES.glob("*/*.xml"), *MOLECULE.glob("*.xml")])
+    paths = sorted([*EXAMPLES.glob("*/*.xml"), *MOLECULE.glob("*.xml"), *CRYSTAL.glob("*.xml")])
     texts = {path: path.read_text() for path in paths}
     return [path for path, text in texts.items() if "<simulation>" in text and ".save" not in text]
 
@@ -164,7 +191,7 @@ def sow(target: Target, folder: Path) -> list[str]:
     """Starts the corpus, and returns the flags that suit the target."""
     corpus = folder / "corpus"
     corpus.mkdir(exist_ok=True)
-    if target.program != "fuzz_xml":
+    if target.program in ("fuzz_values", "fuzz_hdf5"):
         return [
             "-max_len=24" if target.program == "fuzz_hdf5" else "-max_len=300",
             "-len_control=0",

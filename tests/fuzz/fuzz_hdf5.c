@@ -1,6 +1,6 @@
-/* An orbital file, a walker file or a checkpoint. Changing its bytes would mostly test the HDF5
- * library, so the fuzzer's bytes are a list of edits to the datasets and attributes of a good file.
- * Each trial starts from a copy of the folder "../good". */
+/* Any of the HDF5 files that mcrun reads. Changing its bytes would mostly test the HDF5 library, so
+ * the fuzzer's bytes are a list of edits to the datasets and attributes of a good file. Each trial
+ * starts from a copy of the folder "../good". */
 #include "base/hdf5_file.h"
 #include "fuzz/harness.h"
 #include "output/digest.h"
@@ -101,17 +101,41 @@ static void replace(hid_t file, const char *name, const char *attribute, edit e)
     H5Sclose(space);
 }
 
+/* Sets an attribute that is one number. */
+static void change_attribute(hid_t file, const char *name, const char *attribute, edit e)
+{
+    const hid_t owner = H5Oopen(file, name, H5P_DEFAULT);
+    const hid_t value = H5Aopen(owner, attribute, H5P_DEFAULT), space = H5Aget_space(value);
+    double number = 0;
+    if (H5Sget_simple_extent_npoints(space) == 1 && H5Aread(value, H5T_NATIVE_DOUBLE, &number) >= 0)
+        H5Awrite(value, H5T_NATIVE_DOUBLE, &(double){awkward_number(e.choice, number)});
+    H5Sclose(space);
+    H5Aclose(value);
+    H5Oclose(owner);
+}
+
+static bool fuzzes(const char *ending)
+{
+    return strstr(fuzzed_file(), ending) != NULL;
+}
+
 static void apply(hid_t file, edit e)
 {
     enum { REMOVE, REPLACE, CHANGE_ALL, ACTIONS = 6 }; /* the rest change one value */
     const char *name = items[e.item % item_count].object;
     const char *attribute = items[e.item % item_count].attribute;
-    const int action = e.action % ACTIONS;
+    int action = e.action % ACTIONS;
+    /* Shapes and types in a TREXIO file are for its library to check, and values for mcrun. */
+    if (action == REPLACE && fuzzes(".trexio.h5")) action = CHANGE_ALL;
+    if (attribute && action > REPLACE) {
+        change_attribute(file, name, attribute, e);
+        return;
+    }
     if (attribute)
         H5Adelete_by_name(file, name, attribute, H5P_DEFAULT);
     else if (action <= REPLACE)
         H5Ldelete(file, name, H5P_DEFAULT);
-    if (action == REPLACE || (attribute && action != REMOVE))
+    if (action == REPLACE)
         replace(file, name, attribute, e);
     else if (action != REMOVE)
         change_values(file, name, e, action == CHANGE_ALL);
@@ -171,8 +195,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     }
     H5Fclose(file);
 
-    const bool checkpoint = strstr(fuzzed_file(), ".checkpoint.h5") != NULL;
-    if (checkpoint) renew_checksum(fuzzed_file());
-    launch_mcrun(checkpoint ? "--resume" : "--check");
+    if (fuzzes(".checkpoint.h5")) renew_checksum(fuzzed_file());
+    launch_mcrun(fuzzes(".checkpoint.h5") || fuzzes(".results.h5") ? "--resume" : "--check");
     return 0;
 }

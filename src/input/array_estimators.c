@@ -190,6 +190,7 @@ const mc_estimator_type mc_density_estimator = {
              .inert_attributes = "source target debug potential",
              .dispensable = true},
     .kind = MC_DENSITY,
+    .legacy_names = "density",
     .read = read_density,
 };
 
@@ -214,6 +215,7 @@ const mc_estimator_type mc_pair_correlation_estimator = {
              .inert_parameters = "debug",
              .dispensable = true},
     .kind = MC_PAIR_CORRELATION,
+    .legacy_names = "gofr",
     .read = read_pairs,
 };
 
@@ -225,6 +227,7 @@ const mc_estimator_type mc_structure_factor_estimator = {
              .inert_attributes = "source target hdf5 writehdf5 writerho writeionion",
              .dispensable = true},
     .kind = MC_STRUCTURE_FACTOR,
+    .legacy_names = "sk",
     .read = read_wave_vectors,
 };
 

@@ -1,5 +1,5 @@
 /* <basisset>: Gaussian and Slater basis functions written in the input. */
-#include "input/reader.h"
+#include "input/orbital_types.h"
 
 #include <string.h>
 

@@ -5,6 +5,7 @@
 typedef struct {
     mc_rule rule; /* first, so that an element's rule leads here; it is `dispensable` */
     mc_observable_kind kind;
+    const char *legacy_names; /* those of its names that ask for the legacy drivers' output */
     bool gives_columns; /* then it stands in the <hamiltonian>, so that every section has them */
     /* Completes a description that has its origin, name and kind. */
     mc_status (*read)(mc_reader *reader, const mc_element *estimator, const mc_system_spec *system,

@@ -168,7 +168,7 @@ static mc_status read_estimator(mc_reader *reader, const mc_element *estimator,
     const mc_estimator_type *type = (const mc_estimator_type *)estimator->rule;
     *spec = (mc_estimator_spec){.origin = estimator->origin,
                                 .kind = type->kind,
-                                .legacy = mc_names_have("density gofr sk", type_of(estimator)),
+                                .legacy = mc_names_have(type->legacy_names, type_of(estimator)),
                                 .signature = signature_of(estimator)};
     MC_TRY(read_name(estimator, type_of(estimator), &spec->name, reader->err));
     return type->read(reader, estimator, system, spec);

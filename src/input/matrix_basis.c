@@ -1,6 +1,6 @@
 /* The basis of a density matrix: named <sposet> elements, which are ranges of one list of orbitals.
  */
-#include "input/reader.h"
+#include "input/orbital_types.h"
 
 #include <string.h>
 
@@ -12,12 +12,6 @@ static const mc_element *set_named(const mc_reader *reader, const char *name, si
             if (strlen(own) == length && strncmp(own, name, length) == 0) return set;
         }
     return NULL;
-}
-
-static int spin_of(const mc_element *set)
-{
-    return mc_get_int(mc_child(set, &mc_occupation_rule), "spindataset",
-                      mc_get_int(set, "spindataset", mc_get_int(set, "group", 0)));
 }
 
 /* Whether the set has no orbitals but the lowest of its collection. */
@@ -33,7 +27,8 @@ static bool share_a_list(const mc_element *a, const mc_element *b)
     for (int k = 0; k < 3; k++)
         if ((twists[0] ? twists[0]->numbers[k] : 0) != (twists[1] ? twists[1]->numbers[k] : 0))
             return false;
-    return a->parent == b->parent && spin_of(a) == spin_of(b) && is_plain(a) && is_plain(b);
+    return a->parent == b->parent && mc_spin_of_bands(a) == mc_spin_of_bands(b) && is_plain(a) &&
+           is_plain(b);
 }
 
 static bool is_range(const mc_element *set)

@@ -1,9 +1,7 @@
 /* <sposet_collection> and <sposet>. Only the sets that a determinant uses are read. */
-#include "input/espresso.h"
+#include "input/orbital_types.h"
 
 #include <string.h>
-
-static const double COARSEST_MESH_FACTOR = 0.5; /* where meshfactor="auto" starts */
 
 /* In the order of mc_orbital_family. */
 static const mc_type family_type = {
@@ -115,15 +113,14 @@ static mc_status read_occupation(const mc_element *element, mc_orbital_spec *orb
     return MC_OK;
 }
 
-static void read_twist(const mc_element *element, double twist[3])
+void mc_read_twist(const mc_element *element, double twist[3])
 {
     const mc_field *field = mc_get(element, "twist");
     if (field) memcpy(twist, field->numbers, sizeof(double[3]));
 }
 
-/* QMCPACK passes over a twist in the wrong one of a set and its collection. */
-static mc_status check_stray_twist(const mc_element *stray, const mc_element *home,
-                                   const double twist[3], mc_error *err)
+mc_status mc_check_stray_twist(const mc_element *stray, const mc_element *home,
+                               const double twist[3], mc_error *err)
 {
     const mc_field *field = mc_get(stray, "twist");
     for (int axis = 0; field && axis < 3; axis++)
@@ -135,8 +132,8 @@ static mc_status check_stray_twist(const mc_element *stray, const mc_element *ho
     return MC_OK;
 }
 
-static mc_status check_spin_dataset(const mc_element *element, const mc_orbital_spec *orbitals,
-                                    mc_error *err)
+mc_status mc_check_spin_dataset(const mc_element *element, const mc_orbital_spec *orbitals,
+                                mc_error *err)
 {
     const mc_field *spin = mc_get(element, "spindataset");
     if (!spin || spin->number == orbitals->spin_dataset) return MC_OK;
@@ -152,90 +149,42 @@ mc_status mc_check_spin_datasets(const mc_element *element, const mc_orbital_spe
                                  mc_error *err)
 {
     for (const mc_element *child = element->children; child; child = child->next)
-        MC_TRY(check_spin_dataset(child, orbitals, err));
-    return check_spin_dataset(element, orbitals, err);
+        MC_TRY(mc_check_spin_dataset(child, orbitals, err));
+    return mc_check_spin_dataset(element, orbitals, err);
 }
 
-static mc_status read_spline(mc_reader *reader, const mc_element *collection, const mc_element *set,
-                             mc_orbital_spec *orbitals)
+/* A <determinant>'s group is that of its electrons, and leaves the number here at 0. */
+int mc_spin_of_bands(const mc_element *set)
 {
-    mc_spline_spec *spline = &orbitals->spline;
-    const mc_field *href = mc_get(collection, "href"), *tiling = mc_get(collection, "tilematrix");
-    if (!href)
-        return mc_fail_at(reader->err, collection->origin,
-                          "<%s> lacks the attribute \"href\", the file of its orbitals",
-                          collection->name);
-    MC_TRY(mc_check_names_ions(reader, collection, "source"));
-    MC_TRY(mc_find_bands(reader, href, &spline->file, &spline->espresso));
-    for (int i = 0; i < 9; i++)
-        spline->tiling[i / 3][i % 3] = tiling ? (int)tiling->numbers[i] : i / 3 == i % 3;
-    spline->twist_index = mc_get_int(collection, "twistnum", -1);
-    spline->by_index = spline->twist_index >= 0 && !mc_get(collection, "twist");
-    read_twist(collection, spline->twist);
-    const bool automatic = mc_get_word(collection, "meshfactor", -1) == 0;
-    spline->mesh_factor =
-        automatic ? COARSEST_MESH_FACTOR : mc_get_real(collection, "meshfactor", 1);
-    spline->hybrid = mc_get_switch(collection, "hybridrep", false);
-    spline->refine = automatic || spline->hybrid;
-    spline->single = mc_get_word(collection, "precision", 0) == 1;
-    spline->sort = (mc_band_sort)mc_get_int(collection, "sort", MC_SORT_BY_ENERGY);
-    spline->check_norms = mc_get_switch(collection, "check_orb_norm", true);
-    if (spline->espresso && spline->check_norms)
-        MC_TRY(mc_require_norm_conserving(spline->espresso, reader->err));
-
-    /* A <determinant>'s group is that of its electrons, and leaves the number here at 0. */
     const int spin = mc_get_int(set, "spindataset", mc_get_int(set, "group", 0));
-    orbitals->spin_dataset = mc_get_int(mc_child(set, &mc_occupation_rule), "spindataset", spin);
-    MC_TRY(check_spin_dataset(mc_child(set, &mc_coefficient_rule), orbitals, reader->err));
-    return check_stray_twist(set, collection, spline->twist, reader->err);
+    return mc_get_int(mc_child(set, &mc_occupation_rule), "spindataset", spin);
 }
 
-/* The basis and the coefficients are both in the file that the collection names. */
-static mc_status read_lcao_file(mc_reader *reader, const mc_field *href, const mc_element *set,
-                                mc_orbital_spec *orbitals)
+bool mc_same_numbers(const mc_element *const sets[MC_SPINS], const mc_rule *rule)
 {
-    const mc_element *coefficients = mc_child(set, &mc_coefficient_rule);
-    if (!mc_get_switch(reader->electrons, "spinor", false))
-        MC_TRY(mc_require_child(set, &mc_coefficient_rule, &coefficients, reader->err));
-    if (coefficients && coefficients->content.count > 0)
-        return mc_fail_at(
-            reader->err, coefficients->origin,
-            "found coefficients both here and, by href, in a file; expected one source");
-    orbitals->spin_dataset = mc_get_int(coefficients, "spindataset", 0);
-    MC_TRY(mc_check_spin_datasets(set, orbitals, reader->err));
-    return mc_find_file(reader, href->text, href->origin, &orbitals->lcao.file);
+    const mc_element *a = mc_child(sets[0], rule), *b = mc_child(sets[1], rule);
+    const long count = a ? a->content.count : 0;
+    return count == (b ? b->content.count : 0) &&
+           (count == 0 ||
+            memcmp(a->content.numbers, b->content.numbers, (size_t)count * sizeof(double)) == 0);
 }
 
-static mc_status read_lcao(mc_reader *reader, const mc_element *collection, const mc_element *set,
-                           mc_orbital_spec *orbitals)
+static mc_status read_plane_waves(mc_reader *reader, const mc_element *collection,
+                                  const mc_element *set, const mc_cell_spec *cell,
+                                  mc_orbital_spec *orbitals)
 {
-    MC_TRY(mc_check_names_ions(reader, collection, "source"));
-    mc_lcao_spec *lcao = &orbitals->lcao;
-    const mc_element *coefficients = mc_child(set, &mc_coefficient_rule);
-    lcao->has_coefficients = coefficients != NULL;
-    lcao->coefficient_origin = coefficients ? coefficients->origin : set->origin;
-    lcao->row_count = mc_get_int(coefficients, "size", 0);
-    if (coefficients) {
-        lcao->number_count = coefficients->content.count;
-        lcao->coefficients = coefficients->content.numbers;
-    }
-    const mc_field *href = mc_get(collection, "href");
-    return href ? read_lcao_file(reader, href, set, orbitals)
-                : mc_read_basis(reader, collection, set, lcao);
+    (void)cell;
+    mc_read_twist(set, orbitals->plane_waves.twist);
+    return mc_check_stray_twist(collection, set, orbitals->plane_waves.twist, reader->err);
 }
 
-static mc_status read_periodic_lcao(const mc_element *collection, const mc_element *set,
-                                    mc_lcao_spec *lcao, mc_error *err)
-{
-    if (!mc_get(collection, "href"))
-        return mc_report_missing(collection->origin,
-                                 "MolecularOrbital with no href in a periodic cell",
-                                 "periodic LCAO orbitals written in the XML", false, err);
-    lcao->in_sposet = set->rule == &mc_orbital_set_rule;
-    lcao->has_twist = mc_get(collection, "twist") != NULL;
-    read_twist(collection, lcao->twist);
-    return check_stray_twist(set, collection, lcao->twist, err);
-}
+static const mc_orbital_type plane_wave_sets = {.read = read_plane_waves, .needs_size = true};
+
+static const mc_orbital_type *const TYPES[] = {
+    [MC_PLANE_WAVES] = &plane_wave_sets,
+    [MC_SPLINE] = &mc_spline_sets,
+    [MC_LCAO] = &mc_lcao_sets,
+};
 
 mc_status mc_read_orbital_set(mc_reader *reader, const mc_element *collection,
                               const mc_element *set, const mc_cell_spec *cell,
@@ -258,16 +207,17 @@ mc_status mc_read_orbital_set(mc_reader *reader, const mc_element *collection,
     MC_TRY(read_occupation(mc_child(set, &mc_occupation_rule), orbitals, reader->err));
     if (reader->molecule) return mc_molecule_orbital_set(reader, set, orbitals);
     MC_TRY(mc_read_cusps(reader, collection, set, orbitals));
-
-    if (orbitals->family == MC_LCAO) {
-        if (mc_has_images(cell))
-            MC_TRY(read_periodic_lcao(collection, set, &orbitals->lcao, reader->err));
-        return read_lcao(reader, collection, set, orbitals);
-    }
-    if (orbitals->size == 0)
+    if (TYPES[orbitals->family]->needs_size && orbitals->size == 0)
         return mc_fail_at(reader->err, set->origin,
                           "<%s> has no size; expected the number of its orbitals", set->name);
-    if (orbitals->family == MC_SPLINE) return read_spline(reader, collection, set, orbitals);
-    read_twist(set, orbitals->plane_waves.twist);
-    return check_stray_twist(collection, set, orbitals->plane_waves.twist, reader->err);
+    return TYPES[orbitals->family]->read(reader, collection, set, cell, orbitals);
+}
+
+bool mc_same_orbitals(const mc_element *const sets[MC_SPINS], const mc_orbital_spec specs[MC_SPINS])
+{
+    const mc_orbital_spec *a = &specs[0], *b = &specs[1];
+    return sets[0]->parent == sets[1]->parent && a->size == b->size &&
+           a->spin_dataset == b->spin_dataset && a->occupation.mode == b->occupation.mode &&
+           mc_same_numbers(sets, &mc_occupation_rule) && TYPES[a->family]->same &&
+           TYPES[a->family]->same(sets, specs);
 }

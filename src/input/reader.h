@@ -129,14 +129,15 @@ extern const mc_rule mc_collection_rule, mc_orbital_set_rule, mc_occupation_rule
 mc_status mc_read_orbital_set(mc_reader *reader, const mc_element *collection,
                               const mc_element *set, const mc_cell_spec *cell,
                               mc_orbital_spec *orbitals);
+/* Inputs often write one set twice, once for each spin. One table then serves both. */
+bool mc_same_orbitals(const mc_element *const sets[MC_SPINS],
+                      const mc_orbital_spec specs[MC_SPINS]);
 /* Refuses a spindataset, on the element or a child, that is not the one the orbitals use. */
 mc_status mc_check_spin_datasets(const mc_element *element, const mc_orbital_spec *orbitals,
                                  mc_error *err);
 
 /* basis.c */
 extern const mc_rule mc_basis_set_rule;
-mc_status mc_read_basis(mc_reader *reader, const mc_element *collection, const mc_element *set,
-                        mc_lcao_spec *lcao);
 
 /* jastrow.c */
 extern const mc_rule mc_jastrow_rule;

@@ -112,33 +112,6 @@ static mc_status find_named_set(const set_list *list, const mc_element *determin
     return MC_OK;
 }
 
-static bool same_numbers(const mc_element *a, const mc_element *b)
-{
-    const long count = a ? a->content.count : 0;
-    return count == (b ? b->content.count : 0) &&
-           (count == 0 ||
-            memcmp(a->content.numbers, b->content.numbers, (size_t)count * sizeof(double)) == 0);
-}
-
-/* Inputs often write one set twice, once for each spin. One table then serves both. */
-static bool same_orbitals(const mc_element *const sets[MC_SPINS],
-                          const mc_orbital_spec specs[MC_SPINS])
-{
-    const mc_orbital_spec *a = &specs[0], *b = &specs[1];
-    if (a->family == MC_PLANE_WAVES || a->size != b->size || a->spin_dataset != b->spin_dataset ||
-        a->occupation.mode != b->occupation.mode)
-        return false;
-    if (a->family == MC_LCAO && a->lcao.cusp.wanted) return false; /* each has its own file */
-    return sets[0]->parent == sets[1]->parent &&
-           strcmp(mc_get_text(sets[0], "basisset", ""), mc_get_text(sets[1], "basisset", "")) ==
-               0 &&
-           (a->family != MC_LCAO || a->lcao.row_count == b->lcao.row_count) &&
-           same_numbers(mc_child(sets[0], &mc_occupation_rule),
-                        mc_child(sets[1], &mc_occupation_rule)) &&
-           same_numbers(mc_child(sets[0], &mc_coefficient_rule),
-                        mc_child(sets[1], &mc_coefficient_rule));
-}
-
 /* A determinant's group is the one that it names, by name or number, else the next in order. */
 static mc_status find_spin(const mc_element *determinant, const mc_electrons_spec *electrons,
                            int *spin, mc_error *err)
@@ -211,7 +184,7 @@ static mc_status read_determinants(mc_reader *reader, const mc_element *slater,
         wavefunction->determinants[spin] =
             (mc_determinant_spec){determinants[spin]->origin, &specs[spin]};
     }
-    if (sets[0] && sets[1] && (sets[0] == sets[1] || same_orbitals(sets, specs)))
+    if (sets[0] && sets[1] && (sets[0] == sets[1] || mc_same_orbitals(sets, specs)))
         wavefunction->determinants[1].orbitals = &specs[0];
     if (list.count > 0 && !mc_child(slater->parent, &mc_orbital_set_rule))
         note_unused_settings(slater->parent);

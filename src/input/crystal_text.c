@@ -77,11 +77,8 @@ static void print_particles(FILE *xml, const mc_supercell *cell)
                 cell->primitive.lower_wall);
     fputs("</simulationcell><particleset name='ion0'>", xml);
     for (int s = 0; s < cell->crystal->species_count; s++) print_species(xml, cell, s);
-    fprintf(xml,
-            "</particleset><particleset name='e' random='yes' randomsrc='ion0'>"
-            "<group name='u' size='%d'><charge>-1</charge></group>"
-            "<group name='d' size='%d'><charge>-1</charge></group></particleset>",
-            cell->electrons[0], cell->electrons[1]);
+    fputs("</particleset>", xml);
+    mc_print_electrons(xml, cell->electrons);
 }
 
 static void pass_on(FILE *xml, const mc_element *element, const char *name, const char *otherwise)
@@ -116,21 +113,10 @@ static void print_wavefunction(FILE *xml, const mc_supercell *cell)
     fputs("</slaterdeterminant></determinantset></wavefunction>", xml);
 }
 
-static void print_hamiltonian(FILE *xml, const mc_supercell *cell)
+static void print_potentials(FILE *xml, const void *supercell)
 {
+    const mc_supercell *cell = supercell;
     const mc_crystal *crystal = cell->crystal;
-    fputs("<hamiltonian name='h0' target='e'>"
-          "<pairpot type='coulomb' name='ElecElec' source='e' target='e'/>"
-          "<pairpot type='coulomb' name='IonIon' source='ion0' target='ion0'/>",
-          xml);
-    if (mc_get_switch(cell->element, "MPC", false))
-        fputs("<pairpot type='MPC' name='MPC' source='e' target='e' physical='no'/>", xml);
-    if (!mc_crystal_traits(crystal).has_pseudopotential) {
-        fputs("<pairpot type='coulomb' name='ElecIon' source='ion0' target='e'/></hamiltonian>",
-              xml);
-        return;
-    }
-    mc_print_pseudo_opening(xml, cell->element);
     for (int s = 0; s < crystal->species_count; s++) {
         fputs("<pseudo", xml);
         mc_print_attribute(xml, "elementType", crystal->species[s].name);
@@ -138,12 +124,13 @@ static void print_hamiltonian(FILE *xml, const mc_supercell *cell)
         pass_on(xml, cell->element, "nrule", NULL);
         fputs("/>", xml);
     }
-    fputs("</pairpot></hamiltonian>", xml);
 }
 
 void mc_supercell_print(FILE *xml, const void *supercell)
 {
-    print_particles(xml, supercell);
-    print_wavefunction(xml, supercell);
-    print_hamiltonian(xml, supercell);
+    const mc_supercell *cell = supercell;
+    print_particles(xml, cell);
+    print_wavefunction(xml, cell);
+    mc_print_hamiltonian(xml, cell->element, mc_crystal_traits(cell->crystal), print_potentials,
+                         cell);
 }

@@ -3,7 +3,6 @@
 #include "input/reader.h"
 #include "input/xml_text.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 enum { POLYNOMIAL_SIZE = 5 };
@@ -110,23 +109,24 @@ static void print_centre(FILE *xml, int centre, const mc_orbitals *orbitals)
     fputs("    </center>\n", xml);
 }
 
+typedef struct {
+    const char *name;
+    const mc_orbitals *orbitals;
+} named_set;
+
+static void print_file(FILE *xml, const void *context)
+{
+    const named_set *set = context;
+    fputs("<?xml version=\"1.0\"?>\n<qmcsystem>\n  <sposet", xml);
+    mc_print_attribute(xml, "name", set->name);
+    fputs(">\n", xml);
+    for (int centre = 0; centre < set->orbitals->lcao.centre_count; centre++)
+        print_centre(xml, centre, set->orbitals);
+    fputs("  </sposet>\n</qmcsystem>\n", xml);
+}
+
 mc_status mc_cusp_info_text(const char *name, const mc_orbitals *orbitals, mc_arena *arena,
                             const char **text, mc_error *err)
 {
-    char *buffer = NULL;
-    size_t size = 0;
-    FILE *xml = open_memstream(&buffer, &size);
-    if (xml) {
-        fputs("<?xml version=\"1.0\"?>\n<qmcsystem>\n  <sposet", xml);
-        mc_print_attribute(xml, "name", name);
-        fputs(">\n", xml);
-        for (int centre = 0; centre < orbitals->lcao.centre_count; centre++)
-            print_centre(xml, centre, orbitals);
-        fputs("  </sposet>\n</qmcsystem>\n", xml);
-    }
-    const mc_status status =
-        xml && fclose(xml) == 0 ? mc_arena_copy_text(arena, buffer, text, err)
-                                : mc_fail(err, MC_NO_MEMORY, "no memory for the cusps of %s", name);
-    free(buffer);
-    return status;
+    return mc_print_to_text(print_file, &(named_set){name, orbitals}, arena, text, err);
 }

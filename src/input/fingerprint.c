@@ -1,9 +1,8 @@
 #include "input/fingerprint.h"
 
+#include "input/xml_text.h"
 #include "input/xml_tree.h"
 
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 static bool is_named(const mc_element *element, const char *name)
@@ -77,8 +76,9 @@ static void print_element(FILE *lines, const mc_element *element)
     }
 }
 
-static void print_system(FILE *lines, const mc_element *root)
+static void print_system(FILE *lines, const void *context)
 {
+    const mc_element *root = context;
     for (const mc_element *element = root->children; element;) {
         if (describes_system(element)) {
             print_element(lines, element);
@@ -97,13 +97,5 @@ mc_status mc_fingerprint_input(const mc_job *job, mc_arena *arena, const char **
 {
     mc_element *root = NULL;
     MC_TRY(mc_xml_parse(job->path, job->text, job->text_size, arena, &root, err));
-    char *text = NULL;
-    size_t size = 0;
-    FILE *lines = open_memstream(&text, &size);
-    if (lines) print_system(lines, root);
-    const mc_status status = lines && fclose(lines) == 0
-                                 ? mc_arena_copy_text(arena, text, fingerprint, err)
-                                 : mc_fail(err, MC_NO_MEMORY, "no memory to sum up %s", job->path);
-    free(text);
-    return status;
+    return mc_print_to_text(print_system, root, arena, fingerprint, err);
 }

@@ -40,11 +40,8 @@ static void print_particles(FILE *xml, const mc_molecule *molecule)
     fputs("</attrib><attrib name='position'>", xml);
     for (int k = 0; k < 3 * molecule->atom_count; k++)
         fprintf(xml, " %.17g", molecule->atoms[k / 3].position[k % 3]);
-    fprintf(xml,
-            "</attrib></particleset><particleset name='e' random='yes' randomsrc='ion0'>"
-            "<group name='u' size='%d'><charge>-1</charge></group>"
-            "<group name='d' size='%d'><charge>-1</charge></group></particleset>",
-            molecule->electrons[0], molecule->electrons[1]);
+    fputs("</attrib></particleset>", xml);
+    mc_print_electrons(xml, molecule->electrons);
 }
 
 static int orbitals_used(const mc_molecule *molecule, int set)
@@ -91,25 +88,16 @@ static void print_wavefunction(FILE *xml, const mc_element *element, const mc_mo
     fputs("</determinantset></wavefunction>", xml);
 }
 
-static void print_hamiltonian(FILE *xml, const mc_element *element, const mc_molecule *molecule)
+static void print_potentials(FILE *xml, const void *context)
 {
-    fputs("<hamiltonian name='h0' target='e'>"
-          "<pairpot type='coulomb' name='ElecElec' source='e' target='e'/>"
-          "<pairpot type='coulomb' name='IonIon' source='ion0' target='ion0'/>",
-          xml);
-    if (!mc_molecule_traits(molecule).has_pseudopotential) {
-        fputs("<pairpot type='coulomb' name='ElecIon' source='ion0' target='e'/></hamiltonian>",
-              xml);
-        return;
-    }
-    mc_print_pseudo_opening(xml, element);
+    const mc_element *element = ((const subject *)context)->element;
+    const mc_molecule *molecule = ((const subject *)context)->molecule;
     for (int s = 0; s < molecule->species_count; s++) {
         fprintf(xml, "<pseudo elementType='%s'", molecule->species[s].name);
         mc_print_attribute(xml, "href", molecule->species[s].table);
         mc_print_attribute(xml, "nrule", mc_get_text(element, "nrule", NULL));
         fputs("/>", xml);
     }
-    fputs("</pairpot></hamiltonian>", xml);
 }
 
 static void print_system(FILE *xml, const void *context)
@@ -117,7 +105,7 @@ static void print_system(FILE *xml, const void *context)
     const subject *s = context;
     print_particles(xml, s->molecule);
     print_wavefunction(xml, s->element, s->molecule);
-    print_hamiltonian(xml, s->element, s->molecule);
+    mc_print_hamiltonian(xml, s->element, mc_molecule_traits(s->molecule), print_potentials, s);
 }
 
 mc_status mc_molecule_expand(mc_reader *reader, const mc_element *element, mc_molecule *molecule)

@@ -72,21 +72,15 @@ static const mc_rule inner_grid_rule = {.names = "grid", .opaque = true};
 static const mc_rule function_rule = {
     .names = "radfunc", .single = true, .children = MC_RULES(&data_rule, &inner_grid_rule)};
 
-static const mc_rule channel_rule = {
-    .names = "vps",
+static const mc_rule any_channel_rule = {
+    .names = "vps vps_so",
     .attributes = MC_KEYS({.names = "l", .type = &channel_type, .required = true},
                           {.names = "cutoff", .type = &mc_non_negative_type}),
     .inert_attributes = "principal-n principle-n spin occupation",
     .children = MC_RULES(&function_rule),
 };
-
-static const mc_rule spin_orbit_rule = {
-    .names = "vps_so",
-    .attributes = MC_KEYS({.names = "l", .type = &channel_type, .required = true},
-                          {.names = "cutoff", .type = &mc_non_negative_type}),
-    .inert_attributes = "principal-n principle-n spin occupation",
-    .children = MC_RULES(&function_rule),
-};
+static const mc_rule channel_rule = {.names = "vps", .base = &any_channel_rule};
+static const mc_rule spin_orbit_rule = {.names = "vps_so", .base = &any_channel_rule};
 
 static const mc_rule semilocal_rule = {
     .names = "semilocal",

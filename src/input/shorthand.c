@@ -1,9 +1,7 @@
 #include "input/shorthand.h"
 
 #include "input/names.h"
-#include "input/xml_text.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 /* An opt.xml is known for a shorthand's own by this role of its <wavefunction>. */
@@ -27,24 +25,32 @@ static const mc_rule system_rule = {.names = "qmcsystem",
 static const mc_rule donor_rule = {.names = "qmcsystem",
                                    .children = MC_RULES(&mc_wavefunction_rule, &passed_over_rule)};
 
-mc_status mc_print_to_text(mc_xml_printer *print, const void *context, mc_arena *arena,
-                           const char **text, mc_error *err)
+void mc_print_electrons(FILE *xml, const int counts[MC_SPINS])
 {
-    char *printed = NULL;
-    size_t size = 0;
-    FILE *xml = open_memstream(&printed, &size);
-    if (xml) print(xml, context);
-    const mc_status status = xml && fclose(xml) == 0
-                                 ? mc_arena_copy_text(arena, printed, text, err)
-                                 : mc_fail(err, MC_NO_MEMORY, "no memory to write out XML");
-    free(printed);
-    return status;
+    fprintf(xml,
+            "<particleset name='e' random='yes' randomsrc='ion0'>"
+            "<group name='u' size='%d'><charge>-1</charge></group>"
+            "<group name='d' size='%d'><charge>-1</charge></group></particleset>",
+            counts[0], counts[1]);
 }
 
-void mc_print_pseudo_opening(FILE *xml, const mc_element *shorthand)
+void mc_print_hamiltonian(FILE *xml, const mc_element *shorthand, mc_system_traits traits,
+                          mc_xml_printer *print_entries, const void *context)
 {
-    fprintf(xml, "<pairpot type=\"pseudo\" name=\"PseudoPot\" source=\"ion0\" DLA=\"%s\">",
-            mc_get_switch(shorthand, "DLA", false) ? "yes" : "no");
+    fputs("<hamiltonian name='h0' target='e'>"
+          "<pairpot type='coulomb' name='ElecElec' source='e' target='e'/>"
+          "<pairpot type='coulomb' name='IonIon' source='ion0' target='ion0'/>",
+          xml);
+    if (mc_get_switch(shorthand, "MPC", false))
+        fputs("<pairpot type='MPC' name='MPC' source='e' target='e' physical='no'/>", xml);
+    if (traits.has_pseudopotential) {
+        fprintf(xml, "<pairpot type='pseudo' name='PseudoPot' source='ion0' DLA='%s'>",
+                mc_get_switch(shorthand, "DLA", false) ? "yes" : "no");
+        print_entries(xml, context);
+    } else {
+        fputs("<pairpot type='coulomb' name='ElecIon' source='ion0' target='e'>", xml);
+    }
+    fputs("</pairpot></hamiltonian>", xml);
 }
 
 bool mc_shorthand_has_jastrow(const mc_element *shorthand)

@@ -2,8 +2,7 @@
  * is then read like any other. */
 #pragma once
 #include "input/reader.h"
-
-#include <stdio.h>
+#include "input/xml_text.h"
 
 /* What the choice of time steps and moves depends on. */
 typedef struct {
@@ -15,20 +14,19 @@ typedef struct {
 /* A base for such an element's rule. */
 extern const mc_rule mc_shorthand_rule;
 
-typedef void mc_xml_printer(FILE *xml, const void *context);
-
-/* Prints into a text in the arena. */
-mc_status mc_print_to_text(mc_xml_printer *print, const void *context, mc_arena *arena,
-                           const char **text, mc_error *err);
-
 /* `print` gives the children of a <qmcsystem>: the particle sets "ion0" and "e", a <wavefunction>
  * with no Jastrow terms, and a <hamiltonian>. They join the simulation, with the shorthand's file
  * and line, its Jastrow factor and its estimators. The sections get what they leave out. */
 mc_status mc_shorthand_expand(mc_reader *reader, const mc_element *shorthand, mc_xml_printer *print,
                               const void *context, mc_system_traits traits);
 
-/* The start tag of the pseudopotentials' term. */
-void mc_print_pseudo_opening(FILE *xml, const mc_element *shorthand);
+/* The particle set "e". */
+void mc_print_electrons(FILE *xml, const int counts[MC_SPINS]);
+
+/* The <hamiltonian>, where `print_entries` gives the <pseudo> elements if the traits call for them.
+ */
+void mc_print_hamiltonian(FILE *xml, const mc_element *shorthand, mc_system_traits traits,
+                          mc_xml_printer *print_entries, const void *context);
 
 bool mc_shorthand_has_jastrow(const mc_element *shorthand);
 

@@ -5,7 +5,6 @@
 #include "input/names.h"
 #include "input/xml_text.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 /* An expansion that is listed in the XML is written with only the entries that passed its cutoff,
@@ -72,11 +71,18 @@ static void print_element(writer *w, const mc_element *element, int depth)
     fprintf(w->xml, "</%s>", element->name);
 }
 
-static void print_document(FILE *xml, const mc_input *input, const mc_parameters *parameters,
-                           const char *override)
+typedef struct {
+    const mc_element *wavefunction;
+    const mc_parameters *parameters;
+    const char *override;
+} document;
+
+static void print_document(FILE *xml, const void *context)
 {
+    const document *d = context;
+    const mc_element *wavefunction = d->wavefunction;
+    const mc_parameters *parameters = d->parameters;
     writer w = {.xml = xml, .parameters = parameters};
-    const mc_element *wavefunction = input->wavefunction_element;
     fputs("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<qmcsystem>", xml);
     open_tag(&w, wavefunction, -1, 1);
     fputc('>', xml);
@@ -87,9 +93,9 @@ static void print_document(FILE *xml, const mc_input *input, const mc_parameters
         fputs("\n    ", xml);
         mc_jastrow_print(xml, &parameters->terms[k], &parameters->values[parameters->first[k]]);
     }
-    if (override) {
+    if (d->override) {
         fputs("\n    <override_variational_parameters", xml);
-        mc_print_attribute(xml, "href", override);
+        mc_print_attribute(xml, "href", d->override);
         fputs("/>", xml);
     }
     fprintf(xml, "\n  </%s>\n</qmcsystem>\n", wavefunction->name);
@@ -99,13 +105,6 @@ mc_status mc_wavefunction_text(const mc_input *input, const mc_parameters *param
                                const char *override, mc_arena *arena, const char **text,
                                mc_error *err)
 {
-    char *printed = NULL;
-    size_t size = 0;
-    FILE *xml = open_memstream(&printed, &size);
-    if (xml) print_document(xml, input, parameters, override);
-    const mc_status status = xml && fclose(xml) == 0
-                                 ? mc_arena_copy_text(arena, printed, text, err)
-                                 : mc_fail(err, MC_NO_MEMORY, "no memory to make opt.xml");
-    free(printed);
-    return status;
+    const document whole = {input->wavefunction_element, parameters, override};
+    return mc_print_to_text(print_document, &whole, arena, text, err);
 }

@@ -3,6 +3,20 @@
 #include <stdlib.h>
 #include <string.h>
 
+mc_status mc_print_to_text(mc_xml_printer *print, const void *context, mc_arena *arena,
+                           const char **text, mc_error *err)
+{
+    char *printed = NULL;
+    size_t size = 0;
+    FILE *xml = open_memstream(&printed, &size);
+    if (xml) print(xml, context);
+    const mc_status status = xml && fclose(xml) == 0
+                                 ? mc_arena_copy_text(arena, printed, text, err)
+                                 : mc_fail(err, MC_NO_MEMORY, "no memory to write out XML");
+    free(printed);
+    return status;
+}
+
 void mc_print_number(FILE *xml, double value)
 {
     char text[32];

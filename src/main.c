@@ -3,6 +3,7 @@
 #include "cli/init.h"
 #include "output/watch.h"
 #include "walkers/launcher.h"
+#include "base/signals.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -12,6 +13,7 @@ static mc_exit_status obey(int argc, char **argv, const mc_ranks *world, mc_aren
     const bool speaks = world->rank == 0;
     mc_error err;
     mc_options options;
+    mc_signals_exit_at_once(MC_EXIT_STOPPED, speaks); /* until an input has been read */
     mc_status status = mc_options_parse(argc, argv, arena, &options, &err);
     status = mc_ranks_agree(world, status, &err);
     if (status != MC_OK) return mc_report_failure(status, &err, speaks);
@@ -19,6 +21,9 @@ static mc_exit_status obey(int argc, char **argv, const mc_ranks *world, mc_aren
         printf("mcrun %s, %s MPI\n", MC_VERSION, MC_BUILT_WITH_MPI ? "with" : "without");
     if (speaks && options.help) fputs(MC_USAGE, stdout);
     if (options.help || options.version) return MC_EXIT_FINISHED;
+    /* A rank that exits takes the others with it, and in an ensemble those may be sampling. */
+    const bool ranks_part_ways = options.input_count > 1 && world->size > 1 && !options.check;
+    if (options.init || ranks_part_ways) mc_signals_defer();
     if (options.init) {
         status =
             mc_ranks_agree(world, speaks ? mc_init_input(options.init, arena, &err) : MC_OK, &err);
@@ -42,6 +47,7 @@ int main(int argc, char **argv)
     mc_watch_launch();
     const mc_exit_status ending =
         status == MC_OK ? obey(argc, argv, &world, &arena) : mc_report_failure(status, &err, true);
+    mc_signals_defer();
     mc_arena_release(&arena);
     mc_ranks_finish();
     return (int)ending;

@@ -18,6 +18,7 @@
 #include "output/system_record.h"
 #include "walkers/shared_model.h"
 #include "wavefunction/audit.h"
+#include "base/signals.h"
 
 #include <cblas.h>
 #include <errno.h>
@@ -157,12 +158,11 @@ static mc_status claim_outputs(workspace *work, bool *stopped, mc_error *err)
 {
     const mc_launch *launch = work->launch;
     const mc_job *job = &work->input.job;
-    const int received = (int)mc_ranks_max(launch->ranks, mc_watch_signal());
     mc_status status = MC_OK;
     if (launch->ranks->rank == 0) {
         work->files = mc_launch_plan(launch, job, work->optimises);
         mc_watch_start(&work->watch, &work->files, job->max_seconds, job->checkpoint_seconds);
-        *stopped = launch->queued && mc_watch_ask(&work->watch, received, 0) == MC_SAVE_AND_STOP;
+        *stopped = launch->queued && mc_watch_ask(&work->watch, 0, 0) == MC_SAVE_AND_STOP;
     }
     mc_ranks_broadcast(launch->ranks, 0, stopped, sizeof *stopped);
     if (!*stopped) MC_TRY(provide_orbitals(work, stopped, err));
@@ -290,23 +290,54 @@ static mc_status write_orbital_notes(workspace *work, mc_error *err)
                                &work->arena, err);
 }
 
+static mc_status record_set_up(workspace *work, mc_error *err)
+{
+    MC_TRY(agree(work, write_orbital_notes(work, err), err));
+    MC_TRY(agree(work, describe(work, err), err));
+    return agree(
+        work, mc_molecule_record(work->input.molecule, &work->orbitals, work->run.output, err), err);
+}
+
+mc_status mc_launch_heed_signal(const mc_ranks *ranks, mc_status status, bool *stopped,
+                                char reason[MC_REASON_SIZE])
+{
+    const int received = (int)mc_ranks_max(ranks, mc_signal_received());
+    if (!received || (status != MC_OK && status != MC_RUN_FAILED)) return status;
+    snprintf(reason, MC_REASON_SIZE, "%s was received", mc_signal_name(received));
+    *stopped = true;
+    return MC_OK;
+}
+
+static mc_status heed_signal(workspace *work, mc_status status, bool *stopped)
+{
+    return mc_launch_heed_signal(work->launch->ranks, status, stopped, work->watch.reason);
+}
+
+/* Nothing has been sampled yet, so a signal stops it after any step, or within a long one. */
+static mc_status set_up(workspace *work, bool *stopped, mc_error *err)
+{
+    MC_TRY(heed_signal(work, claim_outputs(work, stopped, err), stopped));
+    if (!*stopped) MC_TRY(heed_signal(work, build_tables(work, err), stopped));
+    if (!*stopped) MC_TRY(record_set_up(work, err));
+    if (*stopped || work->input.job.section_count == 0) return MC_OK;
+    return heed_signal(work, prepare_sections(work, err), stopped);
+}
+
 static mc_status carry_out(workspace *work, bool *stopped, mc_error *err)
 {
-    MC_TRY(agree(work, read_input(work, err), err));
+    const bool checks = work->launch->options->check;
+    MC_TRY(heed_signal(work, MC_OK, stopped));
+    if (*stopped) return MC_OK;
+    const mc_status reading = read_input(work, err);
+    if (!checks) mc_signals_defer();
+    MC_TRY(heed_signal(work, agree(work, reading, err), stopped));
+    if (*stopped) return MC_OK;
     MC_TRY(compare_inputs(work, err));
     if (work->input.twists)
         return mc_run_twists(work->launch, &work->input, stopped, work->watch.reason, err);
-    if (work->launch->options->check) return check_only(work, err);
-    MC_TRY(claim_outputs(work, stopped, err));
-    if (*stopped) return MC_OK;
-    MC_TRY(build_tables(work, err));
-    MC_TRY(agree(work, write_orbital_notes(work, err), err));
-    MC_TRY(agree(work, describe(work, err), err));
-    MC_TRY(agree(work,
-                 mc_molecule_record(work->input.molecule, &work->orbitals, work->run.output, err),
-                 err));
-    if (work->input.job.section_count == 0) return MC_OK;
-    MC_TRY(prepare_sections(work, err));
+    if (checks) return check_only(work, err);
+    MC_TRY(set_up(work, stopped, err));
+    if (*stopped || work->input.job.section_count == 0) return MC_OK;
     MC_TRY(mc_run_sections(&work->run, &work->plan, &work->snapshot, stopped, err));
     return *stopped || !work->run.output ? MC_OK : write_last_files(work, err);
 }

@@ -34,6 +34,11 @@ mc_output_plan mc_launch_plan(const mc_launch *launch, const mc_job *job, bool *
 /* `earlier` is the seed of the run that is resumed, or NULL. */
 mc_status mc_choose_seed(const mc_options *options, const mc_job *job, const uint64_t *earlier,
                          uint64_t *seed, mc_error *err);
+/* Collective, after a step of the set-up that ended with `status`. If any rank has had a signal,
+ * which may have cut the step short, it sets *stopped and the reason, and gives MC_OK. */
+mc_status mc_launch_heed_signal(const mc_ranks *ranks, mc_status status, bool *stopped,
+                                char reason[MC_REASON_SIZE]);
+
 /* Closes the outputs of a run that ended with `status`. An earlier failure is the one to report. */
 mc_status mc_launch_close(mc_output *output, mc_status status, bool stopped, const char *reason,
                           mc_error *err);

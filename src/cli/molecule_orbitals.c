@@ -6,6 +6,7 @@
 #include "input/shorthand.h"
 #include "output/place.h"
 #include "output/system_record.h"
+#include "base/signals.h"
 
 #include <cblas.h>
 #include <omp.h>
@@ -114,7 +115,7 @@ static void log_molecule(const mc_molecule *molecule)
 
 static bool should_stop(void *watch)
 {
-    return mc_watch_ask(watch, mc_watch_signal(), 0) == MC_SAVE_AND_STOP;
+    return mc_watch_ask(watch, mc_signal_received(), 0) == MC_SAVE_AND_STOP;
 }
 
 static mc_status run_hartree_fock(const mc_orbital_order *order, mc_arena *scratch,

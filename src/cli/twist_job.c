@@ -132,7 +132,7 @@ static mc_status open_average(workspace *work, mc_error *err)
                           err));
     mc_log("Seed %llu, from which each twist draws its own", (unsigned long long)files->seed);
     for (int k = 1; k < files->file_count; k++)
-        MC_TRY(mc_digest_file(files->files[k], 0, &work->digests[k], err));
+        MC_TRY(mc_digest_input(files->files[k], &work->digests[k], err));
     files->digests = work->digests;
     files->digest_count = files->file_count;
     MC_TRY(mc_twist_results_open(files, set, resuming, &work->output, err));
@@ -290,7 +290,9 @@ static mc_status judge(const workspace *work, bool *stopped, char *reason, mc_er
 static mc_status carry_out(workspace *work, bool *stopped, char *reason, mc_error *err)
 {
     MC_TRY(list_twists(work, err));
-    if (!work->options.check) MC_TRY(claim_outputs(work, err));
+    if (!work->options.check)
+        MC_TRY(mc_launch_heed_signal(work->launch->ranks, claim_outputs(work, err), stopped, reason));
+    if (*stopped) return MC_OK;
     if (work->division.shared_sections > 0) MC_TRY(optimise(work, err));
     if (work->shared.state != MC_TWIST_STOPPED) run_twists(work);
     const mc_status status =

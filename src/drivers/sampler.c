@@ -1,6 +1,7 @@
 #include "drivers/sampler.h"
 
 #include "base/log.h"
+#include "base/signals.h"
 
 #include <signal.h>
 #include <stdarg.h>
@@ -177,7 +178,7 @@ static bool share_tally(mc_sampler *sampler, mc_tally *tally)
 /* A kill soon follows SIGTERM, and a user is waiting after SIGINT, so the block is given up. */
 bool mc_sampler_sync(mc_sampler *sampler, mc_tally *tally)
 {
-    const int received = mc_watch_signal();
+    const int received = mc_signal_received();
     tally->counts[MC_COUNT_STOPPING_RANKS] = received == SIGTERM || received == SIGINT;
     if (!share_tally(sampler, tally)) return false;
     if (tally->counts[MC_COUNT_STOPPING_RANKS]) sampler->outcome = MC_SAMPLING_STOPPED;

@@ -10,6 +10,7 @@
 #include "drivers/rollback.h"
 #include "drivers/vmc.h"
 #include "drivers/walker_sets.h"
+#include "base/signals.h"
 
 enum { STUCK_AGE = 50 }; /* steps in which no electron moved */
 
@@ -77,7 +78,7 @@ static mc_status report_block(mc_sampler *sampler, double seconds)
 
 static mc_verdict ask_watch(const mc_run *run, double block_seconds)
 {
-    const int received = (int)mc_ranks_max(run->ranks, mc_watch_signal());
+    const int received = (int)mc_ranks_max(run->ranks, mc_signal_received());
     mc_verdict verdict = MC_GO_ON;
     if (run->ranks->rank == 0) verdict = mc_watch_ask(run->watch, received, block_seconds);
     mc_ranks_broadcast(run->ranks, 0, &verdict, sizeof verdict);
@@ -218,6 +219,6 @@ mc_status mc_run_sections(const mc_run *run, const mc_plan *plan, mc_snapshot *s
     for (int index = plan->first; index < run->job->section_count && !*stopped; index++)
         MC_TRY(run_section(run, plan, index, snapshot, stopped, err));
     /* A signal that cut a block short has yet to be put into words. */
-    if (*stopped && mc_ranks_max(run->ranks, mc_watch_signal()) > 0) ask_watch(run, 0);
+    if (*stopped && mc_ranks_max(run->ranks, mc_signal_received()) > 0) ask_watch(run, 0);
     return MC_OK;
 }

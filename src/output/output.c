@@ -23,7 +23,7 @@ static mc_status sum_files(const mc_output_plan *plan, mc_digest *digests, mc_er
         if (k < plan->digest_count)
             digests[k] = plan->digests[k];
         else
-            MC_TRY(mc_digest_file(plan->files[k], 0, &digests[k], err));
+            MC_TRY(mc_digest_input(plan->files[k], &digests[k], err));
     }
     return MC_OK;
 }

@@ -5,10 +5,10 @@
 #include "output/place.h"
 #include "output/progress.h"
 #include "output/slurm.h"
+#include "base/signals.h"
 
 #include <math.h>
 #include <signal.h>
-#include <stdatomic.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -18,31 +18,15 @@ static const double default_interval = 600;
 static const double widest_margin = 30;       /* left before a limit, for ending the run */
 static const double stop_file_interval = 0.1; /* a look is slow on a cluster's disk */
 
-static atomic_int received_signal; /* the handler may run on any thread */
 static double launched_at;
 static struct timespec launch_date;
-
-static void note_signal(int number)
-{
-    received_signal = number;
-}
 
 void mc_watch_launch(void)
 {
     launched_at = mc_seconds();
     clock_gettime(CLOCK_REALTIME, &launch_date);
-    received_signal = 0;
-    struct sigaction action = {.sa_handler = note_signal, .sa_flags = SA_RESTART};
-    sigaction(SIGTERM, &action, NULL);
-    sigaction(SIGUSR1, &action, NULL);
-    action.sa_flags |= SA_RESETHAND;
-    sigaction(SIGINT, &action, NULL);
+    mc_signals_catch();
     signal(SIGXFSZ, SIG_IGN); /* so that a limit on file size is reported, as a full disk is */
-}
-
-int mc_watch_signal(void)
-{
-    return received_signal;
 }
 
 static void impose_limit(mc_watch *watch, const char *name, double end)
@@ -99,18 +83,12 @@ static const char *stop_file_found(mc_watch *watch)
     return NULL;
 }
 
-static const char *signal_name(int number)
-{
-    if (number == SIGTERM) return "SIGTERM";
-    return number == SIGINT ? "SIGINT" : "SIGUSR1";
-}
-
 mc_verdict mc_watch_ask(mc_watch *watch, int signal, double block_seconds)
 {
     const double now = watch->asked_at = mc_seconds();
     const char *stop_file = stop_file_found(watch);
     if (signal)
-        snprintf(watch->reason, sizeof watch->reason, "%s was received", signal_name(signal));
+        snprintf(watch->reason, sizeof watch->reason, "%s was received", mc_signal_name(signal));
     else if (stop_file)
         snprintf(watch->reason, sizeof watch->reason, "the file %.230s was found",
                  mc_file_name_of(stop_file));

@@ -5,11 +5,8 @@
 #include "output/plan.h"
 
 /* Call it first thing, on every rank (after MPI has started, if it is used). Time limits count from
- * here, and from here on SIGTERM, SIGUSR1 and SIGINT are only noted. A second SIGINT kills. */
+ * here, and from here on signals are caught (base/signals.h). */
 void mc_watch_launch(void);
-
-/* The signal that this process has received; 0 if none. */
-int mc_watch_signal(void);
 
 typedef enum { MC_GO_ON, MC_SAVE, MC_SAVE_AND_STOP } mc_verdict;
 
@@ -31,7 +28,7 @@ typedef struct {
 void mc_watch_start(mc_watch *watch, const mc_output_plan *plan, double max_seconds,
                     double checkpoint_seconds);
 
-/* `signal` is the largest mc_watch_signal of the ranks, and `block_seconds` what the next block is
+/* `signal` is the largest mc_signal_received of the ranks, and `block_seconds` what the next block is
  * expected to take. Cheap enough to ask after every block. */
 mc_verdict mc_watch_ask(mc_watch *watch, int signal, double block_seconds);
 

@@ -25,19 +25,27 @@ INPUT = helium(*SECTIONS)
 ALWAYS_SAVING = helium(*SECTIONS, checkpoint_seconds=0.005)
 
 
+def launches_and_status(folder):
+    found = read_outputs(folder)
+    launches = sum(name.endswith("@started") for _, name in found)
+    return launches, found.get(("he.results.h5", "@status"))
+
+
 def cut_off(mcrun, folder, number, chance):
     """Sends the signal a random time after a random block, or after the start. Says if it hit."""
     series, block = divmod(chance.randrange(-BLOCKS // 3, 3 * BLOCKS), BLOCKS)
     table = folder / f"he.s{series:03d}.scalar.dat"
+    before = launches_and_status(folder)
     with start(mcrun, folder, ALWAYS_SAVING, "--resume") as process:
         if series >= 0:
             wait_until(lambda: rows_in(table) >= block, process)
         time.sleep(chance.uniform(0, 0.01 if series >= 0 else 0.1))
         process.send_signal(number)
     assert process.returncode in (0, STOPPED, -number)
-    status = read_outputs(folder).get(("he.results.h5", "@status"))
-    if process.returncode >= 0:
-        assert status == ("stopped" if process.returncode else "finished")
+    after = launches_and_status(folder)
+    stopped_before_writing = process.returncode == STOPPED and after == before
+    if process.returncode >= 0 and not stopped_before_writing:
+        assert after[1] == ("stopped" if process.returncode else "finished")
     return process.returncode != 0
 
 

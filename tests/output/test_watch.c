@@ -3,6 +3,7 @@
 #include "output/watch.h"
 #include "support/sample_outputs.h"
 #include "support/testing.h"
+#include "base/signals.h"
 
 #include <fcntl.h>
 #include <signal.h>
@@ -36,10 +37,25 @@ static void signals_stop_the_run(void **state)
     for (int k = 0; k < 3; k++) {
         launch_outside_slurm();
         mc_watch_start(&watch, &plan, 0, 0);
-        assert_int_equal(mc_watch_ask(&watch, mc_watch_signal(), 1e9), MC_GO_ON);
+        assert_int_equal(mc_watch_ask(&watch, mc_signal_received(), 1e9), MC_GO_ON);
         raise(numbers[k]);
-        assert_stops(mc_watch_signal(), 0, names[k]);
+        assert_stops(mc_signal_received(), 0, names[k]);
     }
+}
+
+static void a_signal_cuts_the_sum_of_an_input_short_but_not_that_of_a_checkpoint(void **state)
+{
+    (void)state;
+    mc_digest digest;
+    mc_error err;
+    save_text("file", "text");
+    launch_outside_slurm();
+    assert_ok(mc_digest_input("file", &digest, &err));
+    raise(SIGTERM);
+    raise(SIGUSR1);
+    assert_int_equal(mc_digest_input("file", &digest, &err), MC_RUN_FAILED);
+    assert_contains(err.text, "SIGTERM");
+    assert_ok(mc_digest_file("file", 0, &digest, &err));
 }
 
 static void checkpoints_come_at_the_interval(void **state)
@@ -117,6 +133,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         in_empty_folder(signals_stop_the_run),
+        in_empty_folder(a_signal_cuts_the_sum_of_an_input_short_but_not_that_of_a_checkpoint),
         in_empty_folder(checkpoints_come_at_the_interval),
         in_empty_folder(the_run_stops_when_another_block_would_not_fit),
         in_empty_folder(stop_files_count_unless_they_are_stale),

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/hash.h"
 #include "base/log.h"
+#include "base/signals.h"
 #include "cli/band_lists.h"
 #include "cli/cusp_files.h"
 #include "cli/molecule_orbitals.h"
@@ -18,7 +19,6 @@
 #include "output/system_record.h"
 #include "walkers/shared_model.h"
 #include "wavefunction/audit.h"
-#include "base/signals.h"
 
 #include <cblas.h>
 #include <errno.h>
@@ -294,8 +294,9 @@ static mc_status record_set_up(workspace *work, mc_error *err)
 {
     MC_TRY(agree(work, write_orbital_notes(work, err), err));
     MC_TRY(agree(work, describe(work, err), err));
-    return agree(
-        work, mc_molecule_record(work->input.molecule, &work->orbitals, work->run.output, err), err);
+    return agree(work,
+                 mc_molecule_record(work->input.molecule, &work->orbitals, work->run.output, err),
+                 err);
 }
 
 mc_status mc_launch_heed_signal(const mc_ranks *ranks, mc_status status, bool *stopped,

@@ -3,10 +3,10 @@
 #include "base/clock.h"
 #include "base/hash.h"
 #include "base/log.h"
+#include "base/signals.h"
 #include "input/shorthand.h"
 #include "output/place.h"
 #include "output/system_record.h"
-#include "base/signals.h"
 
 #include <cblas.h>
 #include <omp.h>

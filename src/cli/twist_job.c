@@ -291,7 +291,8 @@ static mc_status carry_out(workspace *work, bool *stopped, char *reason, mc_erro
 {
     MC_TRY(list_twists(work, err));
     if (!work->options.check)
-        MC_TRY(mc_launch_heed_signal(work->launch->ranks, claim_outputs(work, err), stopped, reason));
+        MC_TRY(
+            mc_launch_heed_signal(work->launch->ranks, claim_outputs(work, err), stopped, reason));
     if (*stopped) return MC_OK;
     if (work->division.shared_sections > 0) MC_TRY(optimise(work, err));
     if (work->shared.state != MC_TWIST_STOPPED) run_twists(work);

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/log.h"
+#include "base/signals.h"
 #include "drivers/dmc.h"
 #include "drivers/handover.h"
 #include "drivers/optimise.h"
@@ -10,7 +11,6 @@
 #include "drivers/rollback.h"
 #include "drivers/vmc.h"
 #include "drivers/walker_sets.h"
-#include "base/signals.h"
 
 enum { STUCK_AGE = 50 }; /* steps in which no electron moved */
 

@@ -1,10 +1,10 @@
 #include "orbitals/cusp_setup.h"
 
 #include "base/log.h"
+#include "base/signals.h"
 #include "orbitals/cusp.h"
 #include "orbitals/cusp_fit.h"
 #include "orbitals/lcao_file.h"
-#include "base/signals.h"
 
 #include <string.h>
 

@@ -4,9 +4,7 @@
 #include "estimators/array_mean.h"
 #include "output/draft.h"
 
-#include <fcntl.h>
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -46,14 +44,12 @@ mc_status mc_arrays_open(mc_array_store *store, const mc_measurements *measureme
                          mc_error *err)
 {
     if (!measurements || measurements->values == 0) return MC_OK;
-    mc_path queue = mc_path_of("%s.XXXXXX", stat_path);
     *store = (mc_array_store){.measurements = measurements,
                               .stat_path = mc_path_of("%s", stat_path),
                               .group = mc_path_of("%s", group),
                               .planned_blocks = planned_blocks,
-                              .waiting_file = mkostemp(queue.text, O_CLOEXEC),
                               .batch = 1 + BATCH_VALUES / (int64_t)measurements->values};
-    if (store->waiting_file < 0 || unlink(queue.text) != 0) return mc_fail_to_write(stat_path, err);
+    MC_TRY(mc_nameless_file_open(stat_path, &store->waiting_file, err));
     const size_t room = (size_t)store->batch * measurements->values;
     MC_TRY(MC_ALLOCATE(&store->arena, store->blocks, room, err));
     return MC_ALLOCATE(&store->arena, store->own, room, err);

@@ -24,7 +24,8 @@ mc_digest mc_digest_text(const char *text, size_t size)
     return spelled_out(sum, (int64_t)size);
 }
 
-static mc_status sum_file(const char *path, long offset, bool heeds_signals, mc_digest *digest, mc_error *err)
+static mc_status sum_file(const char *path, long offset, bool heeds_signals, mc_digest *digest,
+                          mc_error *err)
 {
     FILE *file = fopen(path, "rbe");
     if (!file) return mc_fail(err, MC_IO_FAILED, "%s: cannot read it: %s", path, strerror(errno));

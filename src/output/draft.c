@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/sendfile.h>
 #include <unistd.h>
@@ -35,6 +36,16 @@ static bool close_after(int descriptor, bool succeeded)
     const bool closed = descriptor >= 0 && close(descriptor) == 0;
     if (!succeeded) errno = cause;
     return succeeded && closed;
+}
+
+mc_status mc_nameless_file_open(const char *path, int *descriptor, mc_error *err)
+{
+    mc_path name = mc_path_of("%s.XXXXXX", path);
+    *descriptor = mkostemp(name.text, O_CLOEXEC);
+    if (*descriptor >= 0 && unlink(name.text) == 0) return MC_OK;
+    close_after(*descriptor, false);
+    *descriptor = -1;
+    return mc_fail_to_write(path, err);
 }
 
 static int create_draft(const char *draft)

@@ -26,6 +26,8 @@ mc_status mc_sync_name(const char *path, mc_error *err);
 /* Replaces a file whose whole content is at hand. */
 mc_status mc_replace_file(const char *path, const char *text, size_t size, mc_error *err);
 
+/* Opens a file for scratch, on the disk of `path`, that is gone when it is closed. */
+mc_status mc_nameless_file_open(const char *path, int *descriptor, mc_error *err);
 /* Writes every byte at `offset`; false, with errno set, if it cannot. */
 bool mc_write_at(int descriptor, const void *bytes, size_t size, int64_t offset);
 

@@ -134,9 +134,8 @@ mc_status mc_output_close(mc_output *output, mc_run_ending ending, const char *m
         ending = MC_RUN_ABORTED;
         message = err->text;
     }
-    mc_hdf5 draft = mc_results_edit(&output->results);
-    mc_results_set_status(&output->results, &draft, words[ending], message ? message : "");
-    const mc_status storing = mc_results_commit(&output->results, &draft, err);
+    const mc_status storing =
+        mc_results_end(&output->results, words[ending], message ? message : "", err);
     destroy(output);
     return storing != MC_OK ? storing : closing;
 }

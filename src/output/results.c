@@ -7,11 +7,13 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/random.h>
+#include <sys/stat.h>
 #include <sys/utsname.h>
 #include <time.h>
 #include <unistd.h>
 
 enum { LARGEST_STORED_TEXT = 8 << 20 }; /* bytes; a larger file is known by its checksum alone */
+enum { ENDING_BYTES = 1 << 14 };        /* for the status, its message and the last warnings */
 
 static void set_time_now(mc_hdf5 *draft, const char *group, const char *name)
 {
@@ -72,6 +74,17 @@ static void store_surroundings(mc_hdf5 *draft, const char *group)
     mc_hdf5_set_text(draft, group, "hdf5", H5_VERSION);
 }
 
+static void set_status(const mc_results *results, mc_hdf5 *draft, const char *status,
+                       const char *message)
+{
+    const mc_path launch = mc_results_launch_group(results);
+    const char *const groups[] = {"/", launch.text};
+    for (int k = 0; k < 2; k++) {
+        mc_hdf5_set_text(draft, groups[k], "status", status);
+        mc_hdf5_set_text(draft, groups[k], "message", message);
+    }
+}
+
 static mc_status record_launch(mc_results *results, mc_hdf5 *draft, const mc_output_plan *plan,
                                const mc_digest *digests, mc_error *err)
 {
@@ -82,7 +95,7 @@ static mc_status record_launch(mc_results *results, mc_hdf5 *draft, const mc_out
     set_time_now(draft, group.text, "started");
     store_surroundings(draft, group.text);
     store_files(draft, plan, digests);
-    mc_results_set_status(results, draft, "running", "");
+    set_status(results, draft, "running", "");
     return mc_results_commit(results, draft, err);
 }
 
@@ -134,6 +147,7 @@ void mc_results_release(mc_results *results)
 {
     free(results->earlier_warnings);
     results->earlier_warnings = NULL;
+    mc_reserve_release(&results->reserve);
 }
 
 mc_hdf5 mc_results_edit(const mc_results *results)
@@ -142,8 +156,11 @@ mc_hdf5 mc_results_edit(const mc_results *results)
 }
 
 /* Each launch repeats the warnings about the input, which are stored once. */
-static void store_warnings(mc_hdf5 *draft, const char *earlier, const char *recent)
+static void store_new_warnings(const mc_results *results, mc_hdf5 *draft)
 {
+    const char *earlier = results->earlier_warnings ? results->earlier_warnings : "";
+    const char *recent = mc_warnings();
+    if (strlen(recent) == results->warnings_stored) return;
     char *text = calloc(strlen(earlier) + strlen(recent) + 1, 1);
     if (!text) {
         mc_hdf5_fail(draft, "no memory for the warnings");
@@ -159,14 +176,27 @@ static void store_warnings(mc_hdf5 *draft, const char *earlier, const char *rece
     free(text);
 }
 
+/* No version is published without room for a copy of it that has the ending too. */
+static mc_status reserve_for_ending(mc_results *results, mc_error *err)
+{
+    const char *path = results->path.text;
+    const mc_path draft = mc_draft_path(path);
+    struct stat found;
+    const mc_status status =
+        stat(draft.text, &found) == 0
+            ? mc_reserve_hold(&results->reserve, path, found.st_size + ENDING_BYTES, err)
+            : mc_fail_to_write(path, err);
+    if (status != MC_OK) unlink(draft.text);
+    return status;
+}
+
 mc_status mc_results_commit(mc_results *results, mc_hdf5 *draft, mc_error *err)
 {
-    const size_t size = strlen(mc_warnings());
-    if (size != results->warnings_stored)
-        store_warnings(draft, results->earlier_warnings ? results->earlier_warnings : "",
-                       mc_warnings());
-    MC_TRY(mc_draft_commit(draft, results->path.text, results->durability, err));
-    results->warnings_stored = size;
+    store_new_warnings(results, draft);
+    MC_TRY(mc_draft_close(draft, results->path.text, err));
+    MC_TRY(reserve_for_ending(results, err));
+    MC_TRY(mc_draft_publish(results->path.text, results->durability, err));
+    results->warnings_stored = strlen(mc_warnings());
     return MC_OK;
 }
 
@@ -175,16 +205,15 @@ mc_path mc_results_launch_group(const mc_results *results)
     return mc_path_of("/launches/%d", results->launch);
 }
 
-void mc_results_set_status(const mc_results *results, mc_hdf5 *draft, const char *status,
-                           const char *message)
+mc_status mc_results_end(mc_results *results, const char *status, const char *message,
+                         mc_error *err)
 {
-    const mc_path launch = mc_results_launch_group(results);
-    const char *const groups[] = {"/", launch.text};
-    for (int k = 0; k < 2; k++) {
-        mc_hdf5_set_text(draft, groups[k], "status", status);
-        mc_hdf5_set_text(draft, groups[k], "message", message);
-    }
-    if (strcmp(status, "running") != 0) set_time_now(draft, launch.text, "ended");
+    mc_reserve_release(&results->reserve);
+    mc_hdf5 draft = mc_results_edit(results);
+    set_status(results, &draft, status, message);
+    set_time_now(&draft, mc_results_launch_group(results).text, "ended");
+    store_new_warnings(results, &draft);
+    return mc_draft_commit(&draft, results->path.text, results->durability, err);
 }
 
 void mc_results_store_facts(mc_hdf5 *draft, const char *group, const mc_fact *facts, int count)

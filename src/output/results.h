@@ -4,6 +4,7 @@
 #include "output/draft.h"
 #include "output/fact.h"
 #include "output/plan.h"
+#include "output/reserve.h"
 
 enum { MC_RESULTS_VERSION = 1 };
 
@@ -14,6 +15,7 @@ typedef struct {
     int launch;             /* 0, and one more for each resumption */
     char *earlier_warnings; /* of the launches before this one; NULL if there were none */
     size_t warnings_stored; /* bytes of mc_warnings() */
+    mc_reserve reserve;     /* room for the version that says how the run ended */
 } mc_results;
 
 /* Fills in `results`, whose path is set, and records this launch: in a new file, or in that of the
@@ -29,7 +31,8 @@ mc_hdf5 mc_results_edit(const mc_results *results);
 mc_status mc_results_commit(mc_results *results, mc_hdf5 *draft, mc_error *err);
 
 mc_path mc_results_launch_group(const mc_results *results);
-void mc_results_set_status(const mc_results *results, mc_hdf5 *draft, const char *status,
-                           const char *message);
+/* The last change. It can be made on a disk that has filled up since the one before. */
+mc_status mc_results_end(mc_results *results, const char *status, const char *message,
+                         mc_error *err);
 /* As attributes of the group, which is made if need be. A unit goes to <name>_units. */
 void mc_results_store_facts(mc_hdf5 *draft, const char *group, const mc_fact *facts, int count);

@@ -2,10 +2,10 @@
 
 #include "base/clock.h"
 #include "base/log.h"
+#include "base/signals.h"
 #include "output/place.h"
 #include "output/progress.h"
 #include "output/slurm.h"
-#include "base/signals.h"
 
 #include <math.h>
 #include <signal.h>

@@ -28,8 +28,8 @@ typedef struct {
 void mc_watch_start(mc_watch *watch, const mc_output_plan *plan, double max_seconds,
                     double checkpoint_seconds);
 
-/* `signal` is the largest mc_signal_received of the ranks, and `block_seconds` what the next block is
- * expected to take. Cheap enough to ask after every block. */
+/* `signal` is the largest mc_signal_received of the ranks, and `block_seconds` what the next block
+ * is expected to take. Cheap enough to ask after every block. */
 mc_verdict mc_watch_ask(mc_watch *watch, int signal, double block_seconds);
 
 /* Call it after each checkpoint, whatever it was written for. */

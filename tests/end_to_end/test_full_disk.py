@@ -36,7 +36,12 @@ def fail_and_recover(mcrun, launcher, blocks, walkers):
     run = mcrun(whole, "--resume", launcher=launcher, check=False, env=leaks)
     assert run.status == IO_FAILED, run.stderr
     (message,) = run.stderr.splitlines()
-    read_outputs(run.folder)
+    found = read_outputs(run.folder)
+    if ("he.results.h5", "launches/1@status") in found:
+        assert found["he.results.h5", "@status"] == "failed"
+        assert found["he.results.h5", "@message"] in message
+    else:  # not even the launch could be recorded
+        assert found["he.results.h5", "@status"] == "finished"
     assert not list(run.folder.glob("*.tmp"))
     assert "Resuming series 1 after 2 blocks" in mcrun(whole, "--resume").stdout
     assert_same_results(run.folder, mcrun(whole, folder="unbroken").folder)

@@ -1,9 +1,9 @@
 #include "base/log.h"
+#include "base/signals.h"
 #include "output/slurm.h"
 #include "output/watch.h"
 #include "support/sample_outputs.h"
 #include "support/testing.h"
-#include "base/signals.h"
 
 #include <fcntl.h>
 #include <signal.h>

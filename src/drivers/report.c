@@ -152,6 +152,16 @@ static int first_alike_series(const mc_job *job, const mc_section *section)
     return section->series;
 }
 
+static bool is_early_pass(const mc_job *job, const mc_section *section)
+{
+    if (section->method != MC_METHOD_OPTIMISE || !section->loop) return false;
+    const mc_section *end = job->sections + job->section_count;
+    for (const mc_section *later = section + 1; later < end && later->loop == section->loop;
+         later++)
+        if (later->method == MC_METHOD_OPTIMISE) return true;
+    return false;
+}
+
 mc_status mc_report_series(const mc_sampler *sampler, bool resumed, mc_error *err)
 {
     const mc_section *section = sampler->section;
@@ -177,6 +187,7 @@ mc_status mc_report_series(const mc_sampler *sampler, bool resumed, mc_error *er
         .target_error = section->target_error,
         .extrapolation = section->extrapolation,
         .first_alike_series = first_alike_series(job, section),
+        .is_early_pass = is_early_pass(job, section),
         .ends_job = section == &job->sections[job->section_count - 1]};
     return mc_output_begin_series(sampler->run->output, &plan, err);
 }

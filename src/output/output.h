@@ -34,6 +34,7 @@ typedef struct {
     double target_error; /* 0 for none */
     mc_extrapolation extrapolation;
     int first_alike_series; /* from this one on, every series has the same wave function */
+    bool is_early_pass;     /* of an optimiser's loop: it only steers the later ones */
     bool ends_job;
 } mc_series_plan;
 

@@ -108,7 +108,7 @@ static double efficiency_of(const mc_summary *summary)
     return 1 / (pow(summary->means[MC_COLUMN_ENERGY].error, 2) * summary->seconds);
 }
 
-static void warn_if_short(const mc_summary *summary, int series)
+void mc_summary_warn_if_short(const mc_summary *summary, int series)
 {
     const int used = summary->blocks - summary->left_out;
     if (!summary->past_warmup)
@@ -170,9 +170,7 @@ void mc_summary_log(const mc_summary *summary, int series, bool diffusion, bool 
         mc_log("  %-16s %16.*f walker-steps a second", "Speed",
                summary->walker_steps < 100 * summary->seconds ? 2 : 0,
                summary->walker_steps / summary->seconds);
-    if (complete)
-        warn_if_short(summary, series);
-    else if (!is_trusted(summary)) /* a warning would outlive the resumption */
+    if (!complete && !is_trusted(summary)) /* a warning would outlive the resumption */
         mc_log("  This series is unfinished, and too short so far for these figures to be trusted");
 }
 

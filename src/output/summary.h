@@ -23,6 +23,7 @@ typedef struct {
 mc_summary mc_summary_compute(mc_hdf5 *results, const char *group, const mc_columns *columns,
                               int blocks, int warmup_blocks);
 
-/* Warns if a complete series cannot be trusted. */
 void mc_summary_log(const mc_summary *summary, int series, bool diffusion, bool complete);
+/* For a complete series: warns if it cannot be trusted. */
+void mc_summary_warn_if_short(const mc_summary *summary, int series);
 void mc_summary_store(const mc_summary *summary, mc_hdf5 *results, const char *group);

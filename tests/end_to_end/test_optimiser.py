@@ -7,7 +7,7 @@ from itertools import product
 import h5py
 import numpy as np
 import pytest
-from conftest import ROOT
+from conftest import DEVICE, ROOT
 from helium_input import EXACT_ENERGY, bits, dmc, helium, vmc
 from launcher import mpirun, needs_mpi
 from xml_parts import parameters
@@ -76,10 +76,29 @@ def including(text, file):
     return re.sub("<wavefunction.*</wavefunction>", include, text, flags=re.DOTALL)
 
 
+def assert_samples_grow_by_the_rule(run, passes, parameter_count, electrons):
+    """The table of docs/optimising.md. A pass has whole steps in up to 16 equal blocks."""
+    with h5py.File(run.folder / "he.results.h5") as results:
+        walkers = results["series/s000/settings"].attrs["walkers"]
+    samples, variances = passes["samples"][:-1], passes["variance"][:-1]
+    needed = parameter_count * np.sqrt(variances) / (5e-6 * electrons)
+    full = np.minimum(np.maximum(needed, max(16384, 16 * walkers)), 524288)
+    assert samples[0] == pytest.approx(max(2048, 40 * parameter_count, 2 * walkers), abs=walkers)
+    assert (np.diff(samples) >= 0).all() and len(set(samples)) > 1
+    assert (samples[-2:] > 0.6 * full[-2:]).all()  # two thirds count as full
+    assert samples[-1] < 1.1 * full.max()
+    assert DEVICE == "gpu" or samples[-1] >= 16 * samples[0]
+
+
+def test_a_loop_is_warned_of_once_if_its_passes_are_short(mcrun):
+    run = mcrun(atom(loop(3, samples=256), vmc(blocks=2)))
+    assert re.findall(r"series (\d) is too short", run.stdout) == ["2", "3"]
+
+
 def test_a_section_with_no_settings_optimises_helium_and_stops(mcrun):
     run = mcrun(atom('<qmc method="optimise"/>', vmc(blocks=16, steps=100), start="0 0 0"))
-    passes, _ = optimiser(run)
-    assert passes["samples"][-2] >= 16 * passes["samples"][0]
+    passes, values = optimiser(run)
+    assert_samples_grow_by_the_rule(run, passes, len(values), electrons=2)
     assert passes["outcome"][-1] == KEPT
     assert "not converged" not in run.stdout
     for series in (0, 1):

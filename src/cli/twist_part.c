@@ -102,6 +102,8 @@ static void start_anew(const mc_twist_division *division, mc_section *section)
     const mc_section *earlier = division->input->job.sections;
     for (int k = division->shared_sections - 1; k >= 0 && !mc_section_counts_walkers(section);
          k--) {
+        if (mc_section_counts_walkers(&earlier[k]))
+            section->walkers_origin = earlier[k].walkers_origin;
         section->total_walkers = earlier[k].total_walkers;
         section->walkers_per_rank = earlier[k].walkers_per_rank;
         if (section->legacy) section->walkers = earlier[k].walkers;
@@ -129,7 +131,10 @@ static mc_status take_sections(const mc_twist_division *division, int twist, mc_
     MC_TRY(DUPLICATE(arena, job->sections, job->section_count, err));
     if (division->shared_sections > 0) start_anew(division, &job->sections[0]);
     const double share = error_share(&division->set, twist);
-    for (int k = 0; k < job->section_count; k++) job->sections[k].target_error *= share;
+    for (int k = 0; k < job->section_count; k++) {
+        job->sections[k].average_error = job->sections[k].target_error;
+        job->sections[k].target_error *= share;
+    }
     return MC_OK;
 }
 

@@ -61,10 +61,11 @@ typedef struct {
     int crowds;
     uint64_t estimators; /* bit k: it measures the job's estimator k */
     int64_t samples;
-    double timestep;     /* 1/hartree; > 0 in DMC, >= 0 in VMC */
-    double drift_a;      /* drift_UNR_a, > 0 */
-    double spin_mass;    /* > 0; 1 without spinors */
-    double target_error; /* of this series' energy, in hartree; `blocks` is then the most */
+    double timestep;      /* 1/hartree; > 0 in DMC, >= 0 in VMC */
+    double drift_a;       /* drift_UNR_a, > 0 */
+    double spin_mass;     /* > 0; 1 without spinors */
+    double target_error;  /* of this series' energy, in hartree; `blocks` is then the most */
+    double average_error; /* the target_error of the twist average that it enters; else 0 */
     mc_extrapolation extrapolation;
 
     int total_walkers; /* or MC_WALKERS_AUTO */

@@ -51,7 +51,9 @@ static bool chooses_walkers(const mc_job *job, int index)
 static int64_t chosen_walkers(const mc_section *section, const mc_schedule_setting *setting)
 {
     const mc_extrapolation *list = &section->extrapolation;
-    const double target = list->count ? list->target_error : section->target_error;
+    /* The twists' errors average out, but their biases do not. */
+    const double own = section->average_error > 0 ? section->average_error : section->target_error;
+    const double target = list->count ? list->target_error : own;
     if (section->method != MC_METHOD_DMC || (target == 0 && list->count == 0))
         return setting->auto_walkers;
     const double wanted =

@@ -4,6 +4,9 @@
 #include "base/log.h"
 #include "base/path.h"
 #include "estimators/twist_mean.h"
+#include "output/estimate_record.h"
+#include "output/population_bias.h"
+#include "output/zero_timestep.h"
 
 #include <math.h>
 #include <string.h>
@@ -18,11 +21,12 @@ typedef struct {
 } pair;
 
 enum { MEAN, BIAS, EXTRAPOLATED, ENERGIES, COEFFICIENTS, PAIRS, LONGEST_VECTOR = 64 };
-static const pair pairs[PAIRS] = {[MEAN] = {"mean", "error"},
-                                  [BIAS] = {"population_bias", "population_bias_error"},
-                                  [EXTRAPOLATED] = {"extrapolated_mean", "extrapolated_error"},
-                                  [ENERGIES] = {"energies", "errors", true},
-                                  [COEFFICIENTS] = {"coefficients", "coefficient_errors", true}};
+static const pair pairs[PAIRS] = {
+    [MEAN] = {"mean", "error", false},
+    [BIAS] = {"population_bias", "population_bias_error", false},
+    [EXTRAPOLATED] = {"extrapolated_mean", "extrapolated_error", false},
+    [ENERGIES] = {"energies", "errors", true},
+    [COEFFICIENTS] = {"coefficients", "coefficient_errors", true}};
 
 /* One number, from each twist. */
 typedef struct mc_twist_quantity {
@@ -231,11 +235,10 @@ static void store_details(const mc_twist_average *average, const quantity *q,
     mc_hdf5_set_integer(draft, series_of(q->group).text, "twists", q->present);
 }
 
-/* The error gets two significant digits, and the mean as many decimals. */
 static void log_value(const char *name, double mean, double error, const char *remark)
 {
-    const int decimals = error > 0 ? (int)fmin(fmax(1 - floor(log10(error)), 0), 8) : 8;
-    mc_log("  %-24s %16.*f +/- %.*f Ha%s", name, decimals, mean, decimals, error, remark);
+    const mc_estimate estimate = {.mean = mean, .error = error};
+    mc_log("  %-24s %s Ha%s", name, mc_estimate_text_of(&estimate, 16).text, remark);
 }
 
 static void log_mean(const mc_twist_set *set, const quantity *q, const mc_twist_mean *mean)
@@ -272,6 +275,45 @@ static void log_means(const mc_twist_average *average)
         }
 }
 
+/* The next two judge the average by its own error, beside which a bias may matter that is lost in
+ * the noise of each twist. */
+
+static void judge_fit(mc_hdf5 *draft, const char *group, bool complete)
+{
+    double timesteps[LONGEST_VECTOR], means[LONGEST_VECTOR], errors[LONGEST_VECTOR];
+    const int count = read_pair(draft, group, pairs[ENERGIES], means, errors);
+    const int64_t order = mc_hdf5_get_integer(draft, group, "order");
+    if (order < MC_LINEAR || order > MC_QUADRATIC || count <= order || count > MC_MAX_TIMESTEPS)
+        return;
+    mc_hdf5_read_rows(draft, mc_path_of("%s/timesteps", group).text, H5T_NATIVE_DOUBLE, 0, count, 1,
+                      timesteps);
+    if (draft->failure[0]) return;
+    mc_estimate energies[MC_MAX_TIMESTEPS];
+    for (int i = 0; i < count; i++)
+        energies[i] = (mc_estimate){.mean = means[i], .error = errors[i]};
+    const mc_timestep_fit fit = mc_fit_timesteps(count, timesteps, energies, (int)order);
+    mc_hdf5_set_real(draft, group, "chi_squared", fit.chi_squared);
+    mc_hdf5_set_integer(draft, group, "fit_degrees_of_freedom", fit.spare_points);
+    if (!complete) return;
+    mc_log("  The %s fit to the averages: %s", mc_fit_name(fit.order),
+           mc_fit_quality_text(&fit).text);
+    mc_fit_warn_of_miss(&fit, "of the twist average");
+    if (fit.passes) return;
+    mc_hdf5_set_integer(draft, group, "reliable", false);
+    if (mc_hdf5_has_attribute(draft, "/energy", "source") &&
+        mc_hdf5_text_is(draft, "/energy", "source", group))
+        mc_hdf5_set_integer(draft, "/energy", "reliable", false);
+}
+
+static void judge_population_bias(mc_hdf5 *draft, bool complete)
+{
+    const mc_estimate bias = mc_population_bias_load(draft, "/energy");
+    if (isnan(bias.mean) || !complete) return;
+    log_value("Population bias", bias.mean, bias.error, ", not subtracted");
+    mc_population_bias_warn("the twist average", &bias,
+                            mc_hdf5_get_real(draft, "/energy", "error"));
+}
+
 void mc_twist_average_finish(mc_twist_average *average)
 {
     const mc_twist_set *set = average->set;
@@ -282,6 +324,12 @@ void mc_twist_average_finish(mc_twist_average *average)
         if (q->pair == MEAN) store_details(average, q, &mean);
     }
     log_means(average);
+    for (const quantity *q = average->first; q; q = q->next) {
+        if (q->pair != MEAN) continue;
+        const bool complete = q->complete == set->count;
+        if (is_named(q, "zero_timestep")) judge_fit(average->draft, q->group, complete);
+        if (strcmp(q->group, "/energy") == 0) judge_population_bias(average->draft, complete);
+    }
     if (!mc_hdf5_holds(average->draft, "/system")) return;
     mc_hdf5_set_integer(average->draft, "/system", "electrons", set->electrons);
     mc_hdf5_set_integer(average->draft, "/system", "up", set->up);

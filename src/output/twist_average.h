@@ -15,5 +15,5 @@ typedef struct {
 /* The final energy is taken only from a twist that has finished. */
 void mc_twist_average_add(mc_twist_average *average, int twist, bool finished, mc_hdf5 *results);
 
-/* Stores and logs the means. */
+/* Stores and logs the means, and warns of biases that matter beside their errors. */
 void mc_twist_average_finish(mc_twist_average *average);

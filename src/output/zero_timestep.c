@@ -81,21 +81,32 @@ static void log_points(const points *all)
         mc_estimate_log(mc_path_of("at %g", all->timesteps[i]).text, &all->energies[i], "Ha");
 }
 
+mc_path mc_fit_quality_text(const mc_timestep_fit *fit)
+{
+    if (fit->spare_points == 0) return mc_path_of("no point to spare for a test");
+    return mc_path_of("chi^2 = %.1f with %d spare point%s, probability %.2g", fit->chi_squared,
+                      fit->spare_points, fit->spare_points > 1 ? "s" : "", fit->probability);
+}
+
 static void log_fit(const mc_timestep_fit *fit)
 {
-    char quality[96] = "no point to spare for a test";
-    if (fit->spare_points > 0)
-        snprintf(quality, sizeof quality, "chi^2 = %.1f with %d spare point%s, probability %.2g",
-                 fit->chi_squared, fit->spare_points, fit->spare_points > 1 ? "s" : "",
-                 fit->probability);
     mc_estimate_log(fit->order == MC_LINEAR ? "Linear fit" : "Quadratic fit", &fit->limit,
-                    mc_path_of("Ha; %s", quality).text);
+                    mc_path_of("Ha; %s", mc_fit_quality_text(fit).text).text);
     const mc_estimate highest = {.mean = fit->coefficients[fit->order],
                                  .error = fit->errors[fit->order]};
     if (fit->order == MC_LINEAR)
         mc_estimate_log("  its slope", &highest, "Ha^2");
     else
         mc_estimate_log("  its tau^2 term", &highest, "Ha^3");
+}
+
+void mc_fit_warn_of_miss(const mc_timestep_fit *fit, const char *whose)
+{
+    if (fit->passes || isnan(fit->chi_squared)) return;
+    mc_warn("the %s fit %s misses its points (chi^2 = %.1f, probability %.1g), so its limit may be "
+            "biased; use %sshorter time steps",
+            mc_fit_name(fit->order), whose, fit->chi_squared, fit->probability,
+            fit->order == MC_LINEAR ? "a quadratic fit, or " : "");
 }
 
 static void warn(const points *all, const mc_timestep_fit *fit, const mc_estimate *bias)
@@ -105,11 +116,7 @@ static void warn(const points *all, const mc_timestep_fit *fit, const mc_estimat
         mc_warn("the limit in series %lld takes the energy to be linear in the time step; a third "
                 "time step would allow for curvature",
                 last);
-    if (!fit->passes && !isnan(fit->chi_squared))
-        mc_warn("the %s fit in series %lld misses its points (chi^2 = %.1f, probability %.1g), so "
-                "its limit may be biased; use %sshorter time steps",
-                mc_fit_name(fit->order), last, fit->chi_squared, fit->probability,
-                fit->order == MC_LINEAR ? "a quadratic fit, or " : "");
+    mc_fit_warn_of_miss(fit, mc_path_of("in series %lld", last).text);
     mc_population_bias_warn("the energy at zero time step", bias, fit->limit.error);
 }
 

@@ -300,6 +300,23 @@ def test_the_target_error_is_that_of_the_average(mcrun):
     assert energy["complete"] == 1
 
 
+def planned_walkers(mcrun, text):
+    return re.findall(r"  walkers: (?:target )?(\d+)", mcrun(text, "--check").stdout)
+
+
+def test_the_chosen_walkers_suit_the_error_of_the_average(mcrun):
+    """As many as one twist would get for that error, though each twist's own target is looser."""
+    aiming = section("dmc", timestep=0.02, target_error=0.002)
+    average, alone = (gas(twists, aiming) for twists in ('<twists grid="4 4 4"/>', ""))
+    assert planned_walkers(mcrun, average) == planned_walkers(mcrun, alone) != []
+
+
+def test_a_twist_with_a_target_takes_the_walkers_that_the_optimiser_was_given(mcrun):
+    sections = OPTIMISE, section("vmc", target_error=0.1)
+    text = gas('<twists grid="2 2 2"/>', *sections).replace("</wavefunction>", JASTROW)
+    assert planned_walkers(mcrun, text) == ["16", "16"]
+
+
 def test_the_zero_time_step_limit_is_averaged_too(mcrun):
     steps = section("dmc", total_walkers=8, warmupSteps=2, blocks=6, steps=2, timestep="0.04 0.02")
     twists = '<twists grid="4 4 4" occupation="grand-canonical" chemical_potential="1.5"/>'

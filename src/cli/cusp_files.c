@@ -21,7 +21,10 @@ mc_status mc_cusp_files_write(const mc_wavefunction_spec *spec, const mc_wavefun
         if (access(path.text, F_OK) == 0) continue;
         const char *text = NULL;
         MC_TRY(mc_cusp_info_text(set->name, orbitals, arena, &text, err));
-        MC_TRY(mc_replace_file(path.text, text, strlen(text), err));
+        /* The inputs of an ensemble may all write this name at once, so none shares a draft. */
+        const mc_path own = mc_path_of("%s.%ld", path.text, (long)getpid());
+        MC_TRY(mc_replace_file(own.text, text, strlen(text), err));
+        if (rename(own.text, path.text) != 0) return mc_fail_to_write(path.text, err);
         mc_log("Wrote the cusp corrections to %s", path.text);
     }
     return MC_OK;

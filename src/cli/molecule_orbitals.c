@@ -8,10 +8,8 @@
 #include "output/place.h"
 #include "output/system_record.h"
 
-#include <cblas.h>
 #include <omp.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 static const char *const METHOD_NAMES[] = {"RHF", "ROHF", "UHF"};
@@ -173,19 +171,6 @@ static mc_status solve_and_save(const mc_orbital_order *order, const char *path,
     return mc_orbital_file_write(path, molecule, &all, err);
 }
 
-static mc_status refuse_if_read(const char *path, const mc_output_plan *files, mc_error *err)
-{
-    struct stat output, input;
-    for (int k = 0; k < files->file_count && stat(path, &output) == 0; k++)
-        if (stat(files->files[k], &input) == 0 && input.st_dev == output.st_dev &&
-            input.st_ino == output.st_ino)
-            return mc_fail(err, MC_BAD_INPUT,
-                           "%s: the output %s would replace a file that this run reads; expected "
-                           "another project id or --output-dir",
-                           files->files[0], path);
-    return MC_OK;
-}
-
 /* A checkpoint's walkers and Jastrow factor belong to the orbitals that they were made with, and
  * a second solution might turn a degenerate level another way. */
 static mc_status make_orbitals(const mc_orbital_order *order, const mc_place *place,
@@ -217,7 +202,7 @@ static mc_status reuse_or_make(const mc_orbital_order *order, mc_place *place, c
                                mc_saved_orbitals *saved, mc_error *err)
 {
     const bool writes = !order->launch->options->check;
-    MC_TRY(refuse_if_read(path, order->files, err));
+    MC_TRY(mc_check_not_read(path, order->files, err));
     if (writes) MC_TRY(mc_place_claim(place, order->files, err));
     mc_status status = MC_OK;
     if (mc_orbital_file_read(path, saved)) {

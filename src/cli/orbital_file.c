@@ -4,6 +4,7 @@
 #include "base/log.h"
 #include "orbitals/angular.h"
 #include "output/draft.h"
+#include "output/place.h"
 
 #include <string.h>
 #include <unistd.h>
@@ -137,18 +138,6 @@ static void put_determinants(mc_hdf5 *file, const mc_determinant_list *list, int
                    list->words, list->strings[spin]);
 }
 
-static mc_status keep_older(const char *path, mc_error *err)
-{
-    if (access(path, F_OK) != 0) return MC_OK;
-    mc_path backup;
-    int number = 1;
-    do backup = mc_path_of("%s.bak%d", path, number++);
-    while (access(backup.text, F_OK) == 0);
-    if (rename(path, backup.text) != 0) return mc_fail_to_write(backup.text, err);
-    mc_log("Kept the older orbitals as %s", backup.text);
-    return MC_OK;
-}
-
 mc_status mc_orbital_file_write(const char *path, const mc_molecule *molecule,
                                 const mc_saved_orbitals *saved, mc_error *err)
 {
@@ -168,7 +157,8 @@ mc_status mc_orbital_file_write(const char *path, const mc_molecule *molecule,
         put_int(&file, "/hartree_fock", "iterations", saved->iterations);
     }
     MC_TRY(mc_draft_close(&file, path, err));
-    MC_TRY(keep_older(path, err));
+    if (access(path, F_OK) == 0) mc_log("Keeping the older orbitals as %s.bak*", path);
+    MC_TRY(mc_back_up_file(path, err));
     return mc_draft_publish(path, MC_SURVIVE_CRASH, err);
 }
 

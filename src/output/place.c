@@ -97,7 +97,7 @@ static bool next_file(file_walk *walk, mc_path *path)
     return true;
 }
 
-static mc_status check_not_read(const char *path, const mc_output_plan *plan, mc_error *err)
+mc_status mc_check_not_read(const char *path, const mc_output_plan *plan, mc_error *err)
 {
     struct stat output, input;
     if (stat(path, &output) != 0) return MC_OK;
@@ -151,10 +151,10 @@ mc_status mc_place_claim(mc_place *place, const mc_output_plan *plan, mc_error *
 {
     MC_TRY(make_folder_for(place->root.text, err));
     mc_path path = lock_path(place);
-    MC_TRY(check_not_read(path.text, plan, err));
+    MC_TRY(mc_check_not_read(path.text, plan, err));
     for (file_walk walk = {place, plan, 0, plan->first_series}; next_file(&walk, &path);) {
-        MC_TRY(check_not_read(path.text, plan, err));
-        MC_TRY(check_not_read(mc_draft_path(path.text).text, plan, err));
+        MC_TRY(mc_check_not_read(path.text, plan, err));
+        MC_TRY(mc_check_not_read(mc_draft_path(path.text).text, plan, err));
     }
     return take_lock(place, err);
 }
@@ -219,15 +219,19 @@ mc_status mc_place_clear_after(const mc_place *place, const mc_output_plan *plan
     return back_up_all((file_walk){place, plan, MC_FILE_SCALARS, series + 1}, err);
 }
 
+mc_status mc_back_up_file(const char *path, mc_error *err)
+{
+    if (!exists(path)) return MC_OK;
+    int number = 1;
+    while (exists(backup_path(path, number).text)) number++;
+    return back_up(path, number, err);
+}
+
 mc_status mc_log_file_open(const char *path, bool resuming, FILE **log, mc_error *err)
 {
     *log = NULL;
     MC_TRY(make_folder_for(path, err));
-    if (!resuming && exists(path)) {
-        int number = 1;
-        while (exists(backup_path(path, number).text)) number++;
-        MC_TRY(back_up(path, number, err));
-    }
+    if (!resuming) MC_TRY(mc_back_up_file(path, err));
     *log = fopen(path, "ae");
     return *log ? MC_OK : mc_fail_to_write(path, err);
 }

@@ -44,6 +44,10 @@ mc_status mc_place_clear(const mc_place *place, const mc_output_plan *plan, mc_e
 mc_status mc_place_clear_after(const mc_place *place, const mc_output_plan *plan, int series,
                                mc_error *err);
 
+/* The same two safeguards for one further output. The second renames it, if it exists. */
+mc_status mc_check_not_read(const char *path, const mc_output_plan *plan, mc_error *err);
+mc_status mc_back_up_file(const char *path, mc_error *err);
+
 /* Opens a log. An older one is continued when resuming, and else kept as a backup. */
 mc_status mc_log_file_open(const char *path, bool resuming, FILE **log, mc_error *err);
 

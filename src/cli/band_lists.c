@@ -1,15 +1,17 @@
 #include "cli/band_lists.h"
 
 #include "base/constants.h"
+#include "input/shorthand.h"
 #include "orbitals/spline_plan.h"
 #include "output/draft.h"
 
 #include <stdio.h>
-#include <stdlib.h>
+#include <string.h>
 
 /* A row for each band of the twist, in the order of the set. */
-static void print_levels(FILE *text, const mc_spline_plan *plan)
+static void print_levels(FILE *text, const void *context)
 {
+    const mc_spline_plan *plan = context;
     fputs("#  Band State TwistIndex BandIndex Energy Kx Ky Kz K1 K2 K3 KmK\n", text);
     for (int i = 0, state = 0; i < plan->level_count; state += plan->levels[i++].capacity) {
         const mc_level *level = &plan->levels[i];
@@ -24,21 +26,15 @@ static void print_levels(FILE *text, const mc_spline_plan *plan)
 
 /* Nexus takes the spin from the fifth last part of the name. */
 static mc_status write_list(const mc_spline_plan *plan, int spin, const mc_output_plan *files,
-                            mc_error *err)
+                            mc_arena *scratch, mc_error *err)
 {
     const bool placed = files->directory != NULL;
     const mc_path path =
         mc_path_of("%s%s%s.spin_%d.tw_%d.g%d.bandinfo.dat", placed ? files->directory : "",
                    placed ? "/" : "", files->id, spin, plan->twist.index, files->group);
-    char *text = NULL;
-    size_t size = 0;
-    FILE *lines = open_memstream(&text, &size);
-    if (lines) print_levels(lines, plan);
-    const mc_status status = lines && fclose(lines) == 0
-                                 ? mc_replace_file(path.text, text, size, err)
-                                 : mc_fail(err, MC_NO_MEMORY, "no memory for %s", path.text);
-    free(text);
-    return status;
+    const char *text;
+    MC_TRY(mc_print_to_text(print_levels, plan, scratch, &text, err));
+    return mc_replace_file(path.text, text, strlen(text), err);
 }
 
 mc_status mc_band_lists_write(const mc_wavefunction_spec *spec, const mc_model *model,
@@ -56,7 +52,7 @@ mc_status mc_band_lists_write(const mc_wavefunction_spec *spec, const mc_model *
         if (status == MC_OK) {
             mc_spline_plan plan;
             status = mc_spline_plan_make(set, &request, &scratch, &plan, err);
-            if (status == MC_OK) status = write_list(&plan, spin, files, err);
+            if (status == MC_OK) status = write_list(&plan, spin, files, &scratch, err);
             mc_band_file_close(&plan.file);
         }
         mc_arena_release(&scratch);

@@ -25,7 +25,7 @@ def can_mount(folder):
     return shutil.which("unshare") and subprocess.run(command, check=False).returncode == 0
 
 
-def fail_and_recover(mcrun, launcher, blocks, walkers):
+def fail_and_recover(mcrun, launcher, blocks, walkers, status="failed"):
     """Extends a run of two DMC blocks to `blocks`, under the launcher and then freely."""
     first, whole = (
         helium(section("vmc", 1, 1, walkers), section("dmc", count, 5, walkers))
@@ -37,11 +37,8 @@ def fail_and_recover(mcrun, launcher, blocks, walkers):
     assert run.status == IO_FAILED, run.stderr
     (message,) = run.stderr.splitlines()
     found = read_outputs(run.folder)
-    if ("he.results.h5", "launches/1@status") in found:
-        assert found["he.results.h5", "@status"] == "failed"
-        assert found["he.results.h5", "@message"] in message
-    else:  # not even the launch could be recorded
-        assert found["he.results.h5", "@status"] == "finished"
+    assert found["he.results.h5", "@status"] == status
+    assert found["he.results.h5", "@message"] in message
     assert not list(run.folder.glob("*.tmp"))
     assert "Resuming series 1 after 2 blocks" in mcrun(whole, "--resume").stdout
     assert_same_results(run.folder, mcrun(whole, folder="unbroken").folder)
@@ -50,14 +47,15 @@ def fail_and_recover(mcrun, launcher, blocks, walkers):
 
 @pytest.mark.parametrize(
     ("spare", "blocks", "walkers", "victim"),
-    [(8, 3, 8, "he.results.h5"), (250, 400, 8, "he."), (250, 3, 5000, "he.checkpoint.h5")],
+    [(8, 3, 8, "he.results.h5"), (350, 400, 8, "he."), (350, 3, 5000, "he.checkpoint.h5")],
     ids=["at-once", "midway", "in-the-checkpoint"],
 )
 def test_a_full_disk(mcrun, tmp_path, spare, blocks, walkers, victim):
     if not can_mount(tmp_path):
         pytest.skip("this user may not mount a small disk")
     launcher = [*PRIVATE_MOUNTS, "sh", "-c", ON_SMALL_DISK, "sh", str(spare)]
-    message = fail_and_recover(mcrun, launcher, blocks, walkers)
+    status = "finished" if spare == 8 else "failed"  # if nothing fits, the older results stay
+    message = fail_and_recover(mcrun, launcher, blocks, walkers, status)
     assert victim in message and message.endswith("cannot write it: No space left on device")
 
 

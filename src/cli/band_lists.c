@@ -1,7 +1,7 @@
 #include "cli/band_lists.h"
 
 #include "base/constants.h"
-#include "input/shorthand.h"
+#include "input/xml_text.h"
 #include "orbitals/spline_plan.h"
 #include "output/draft.h"
 

@@ -6,9 +6,10 @@ import subprocess
 from contextlib import contextmanager
 
 import pytest
-from examples import electron_gas, example, section
+from examples import electron_gas, example
 from helium_input import bits, helium, vmc
 from small_run import STOPPED, read_hdf5
+from xml_parts import section
 
 
 @contextmanager

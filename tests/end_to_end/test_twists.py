@@ -312,9 +312,9 @@ def test_the_chosen_walkers_suit_the_error_of_the_average(mcrun):
 
 
 def test_a_twist_with_a_target_takes_the_walkers_that_the_optimiser_was_given(mcrun):
-    sections = OPTIMISE, section("vmc", target_error=0.1)
+    sections = section("linear", total_walkers=13), section("vmc", target_error=0.1)
     text = gas('<twists grid="2 2 2"/>', *sections).replace("</wavefunction>", JASTROW)
-    assert planned_walkers(mcrun, text) == ["16", "16"]
+    assert planned_walkers(mcrun, text) == ["13", "13"]
 
 
 def test_the_zero_time_step_limit_is_averaged_too(mcrun):

@@ -8,7 +8,8 @@
 #include <string.h>
 
 /* An expansion that is listed in the XML is written with only the entries that passed its cutoff,
- * and without the cutoff, which their new coefficients might not pass. */
+ * and without the cutoff, which their new coefficients might not pass, or a request to reset them.
+ */
 typedef struct {
     FILE *xml;
     const mc_parameters *parameters;
@@ -22,7 +23,7 @@ static int take_entry(writer *w, const mc_element *element)
     const mc_expansion_spec *expansion = parameters->expansion_spec;
     char unnamed[MC_NAME_SIZE];
     snprintf(unnamed, sizeof unnamed, "%scoeff_%d",
-             mc_names_have("ci", element->name) ? "CI" : "CSF", w->seen++);
+             mc_names_have("csf", element->name) ? "CSF" : "CI", w->seen++);
     if (!expansion || expansion->file || w->kept == expansion->entry_count) return -1;
     const mc_expansion_entry *entry = &expansion->entries[w->kept];
     if (entry->origin.line != element->origin.line ||
@@ -34,15 +35,18 @@ static int take_entry(writer *w, const mc_element *element)
 static void open_tag(const writer *w, const mc_element *element, int parameter, int depth)
 {
     const mc_expansion_spec *expansion = w->parameters->expansion_spec;
+    const bool listed = expansion && !expansion->file;
     const char *replaced = NULL;
     fprintf(w->xml, "\n%*s<%s", 2 * depth, "", element->name);
     if (parameter >= 0) {
         replaced = "id coeff coeff_real";
         mc_print_attribute(w->xml, "id", w->parameters->list[parameter].name);
         mc_print_number_attribute(w->xml, "coeff", w->parameters->values[parameter]);
-    } else if (mc_names_have("detlist", element->name) && expansion && !expansion->file) {
+    } else if (listed && mc_names_have("detlist", element->name)) {
         replaced = "size cutoff zero_cutoff zerocutoff sortby";
         mc_print_number_attribute(w->xml, "size", expansion->entry_count);
+    } else if (listed && mc_names_have("multideterminant", element->name)) {
+        replaced = "reset_coeff";
     }
     for (int k = 0; k < element->attribute_count; k++) {
         const mc_field *value = &element->attributes[k].value;
@@ -54,7 +58,7 @@ static void open_tag(const writer *w, const mc_element *element, int parameter, 
 // NOLINTNEXTLINE(misc-no-recursion): no deeper than MC_MAX_XML_DEPTH
 static void print_element(writer *w, const mc_element *element, int depth)
 {
-    const bool is_entry = mc_names_have("ci csf", element->name);
+    const bool is_entry = mc_names_have("detlist", element->parent->name);
     const int parameter = is_entry ? take_entry(w, element) : -1;
     if (is_entry && parameter < 0) return;
     const char *content = element->content.text + strspn(element->content.text, MC_SPACES);

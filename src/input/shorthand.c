@@ -114,11 +114,15 @@ static bool has_expansion(const mc_element *wavefunction)
     return false;
 }
 
-/* The terms have their optimised values written out, but an expansion's are only in vp.h5. */
+/* A donor with orbitals is an opt.xml. Its terms have their optimised values written out, so its
+ * vp.h5 is needed only for an expansion's. All that any other donor holds is meant to count. */
 static void take_terms(const mc_element *donor, const mc_element *wavefunction)
 {
+    const bool has_orbitals = mc_child(donor, &mc_collection_rule) != NULL;
     move_children(donor, &mc_jastrow_rule, wavefunction);
-    if (has_expansion(wavefunction)) move_children(donor, &mc_override_rule, wavefunction);
+    if (!has_orbitals) move_children(donor, &mc_site_gaussians_rule, wavefunction);
+    if (!has_orbitals || has_expansion(wavefunction))
+        move_children(donor, &mc_override_rule, wavefunction);
 }
 
 static mc_status take_terms_from_file(mc_reader *reader, const mc_field *href,

@@ -245,9 +245,14 @@ def test_an_optimised_factor_is_taken_in_each_way(mcrun, folder):
         <pairpot type="coulomb" name="IonIon" source="ion0" target="ion0"/></hamiltonian>
         {SHORT_VMC}</simulation>"""
     included = molecule(f'<include href="{optimised}"/>', SHORT_VMC)
-    texts = [molecule(SHORT_VMC, jastrow=optimised), included, written_out, molecule(SHORT_VMC)]
+    override = '<override_variational_parameters href="first/input.s000.vp.h5"/>'
+    by_values = molecule(
+        f'<wavefunction><jastrow type="auto"/>{override}</wavefunction>', SHORT_VMC
+    )
+    by_file = molecule(SHORT_VMC, jastrow=optimised)
+    texts = [by_file, included, written_out, by_values, molecule(SHORT_VMC)]
     *same, automatic = (mcrun(text, "--seed", 2).table()["LocalEnergy"] for text in texts)
-    np.testing.assert_allclose(same, [same[0]] * 3, rtol=1e-9)
+    np.testing.assert_allclose(same, [same[0]] * 4, rtol=1e-9)
     assert not np.allclose(automatic, same[0])
 
 

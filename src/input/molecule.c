@@ -8,6 +8,7 @@
 #include <sys/stat.h>
 
 static const double LEAST_DISTANCE = 0.1, SHORTEST_BOND = 1; /* bohr; that of H2 is 1.4 */
+static const double DEGENERATE_WITHIN = 1e-4;                /* hartree */
 
 /* The empty word lets the text be empty. */
 static const mc_type atoms_type = {.form = MC_FORM_TEXT, .words = "|"};
@@ -174,6 +175,28 @@ static mc_status read_for_hartree_fock(mc_reader *reader, const mc_element *elem
     return reserve_orbitals(molecule, reader->arena, reader->err);
 }
 
+/* Programs that use symmetry may list their orbitals by irreducible representation. */
+static void doubt_order(const mc_element *element, const mc_molecule *molecule)
+{
+    const mc_molecular_orbitals *orbitals = &molecule->orbitals;
+    for (int spin = 0; spin < MC_SPINS; spin++) {
+        const int set = spin % orbitals->spin_count, filled = molecule->electrons[spin];
+        const double *levels = orbitals->levels[set];
+        double highest_filled = -INFINITY, lowest_empty = INFINITY;
+        for (int j = 0; levels && j < orbitals->counts[set]; j++)
+            if (j < filled)
+                highest_filled = fmax(highest_filled, levels[j]);
+            else
+                lowest_empty = fmin(lowest_empty, levels[j]);
+        if (highest_filled <= lowest_empty + DEGENERATE_WITHIN) continue;
+        mc_warn(
+            "%s:%ld: the %s electrons fill an orbital of %s at %.4f Ha and leave one at %.4f Ha "
+            "empty, so this may be an excited state; occupations in the file can choose another",
+            element->origin.file, element->origin.line, spin ? "down" : "up", molecule->source,
+            highest_filled, lowest_empty);
+    }
+}
+
 /* A file that was cut short, or whose cores are mistaken, would pass for an ion. */
 static mc_status settle_electrons(const mc_element *element, mc_molecule *molecule, mc_error *err)
 {
@@ -209,7 +232,10 @@ static mc_status read_for_import(mc_reader *reader, const mc_element *element,
     MC_TRY(mc_import_molecule(reader, path, href->origin, molecule));
     MC_TRY(check_distances(molecule, reader->err));
     MC_TRY(mc_molecule_equip(reader, element, molecule));
+    const int up = molecule->electrons[0], down = molecule->electrons[1];
     MC_TRY(settle_electrons(element, molecule, reader->err));
+    if (molecule->electrons[0] != up || molecule->electrons[1] != down)
+        doubt_order(element, molecule);
     return mc_import_check_filling(molecule, href->origin, reader->err);
 }
 

@@ -279,6 +279,15 @@ def test_a_faulty_file_is_refused_with_its_cause(mcrun, source, damage, message)
     assert message in run.stderr
 
 
+def test_an_ion_that_is_left_in_an_excited_state_is_warned_of(mcrun, source):
+    field = solve("RHF", False, 2)
+    for order in [0, 1, 2], [1, 0, 2]:
+        orbitals, levels = field.mo_coeff[:, order], field.mo_energy[order]
+        molden.from_mo(field.mol, str(source), orbitals, ene=levels, occ=[2, 2, 0])
+        run = run_import(mcrun, pseudopotential="toy-core", charge=1)
+        assert ("may be an excited state" in run.stdout) == (order[0] == 1)
+
+
 def test_orbitals_that_another_spin_fills_are_checked_too(mcrun, source):
     field = solve("RHF", False, 2)
     molden.from_mo(field.mol, str(source), field.mo_coeff[:, :3] * [1, 1, 2], occ=[2, 2, 0])

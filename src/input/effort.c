@@ -31,7 +31,8 @@ static int count_of(double value)
 
 static int whole_periods(const mc_section *section, double steps)
 {
-    return count_of(steps / section->estimator_period) * section->estimator_period;
+    return count_of(fmin(steps, LARGEST_COUNT) / section->estimator_period) *
+           section->estimator_period;
 }
 
 static double usual_steps(const mc_section *section, double timestep)

@@ -114,7 +114,8 @@ static bool spell_out(xmlNode *element, const xmlAttr *attribute, const char *fo
 /* A molecule's basis may have been found by its name in the input's folder. */
 static bool spell_out_files(xmlNode *element, const mc_job *job)
 {
-    static const char names[] = "href xyz orbitals jastrow basis pseudopotential library";
+    static const char names[] =
+        "href xyz orbitals jastrow basis pseudopotential library cuspInfo opt_coeffs";
     if (!strchr(job->path, '/')) return true;
     const mc_path folder = mc_folder_of(job->path);
     bool done = true, needs_library = is_named(element, "molecule");

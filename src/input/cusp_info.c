@@ -86,7 +86,7 @@ mc_status mc_read_cusps(mc_reader *reader, const mc_element *collection, const m
     const char *found = NULL;
     MC_TRY(mc_arena_copy_text(reader->arena, mc_get_text(set, "cuspInfo", usual), &cusp->path,
                               reader->err));
-    MC_TRY(mc_locate_file(reader, cusp->path, &found));
+    MC_TRY(mc_locate_file(reader, cusp->path, NULL, &found));
     if (!found) return MC_OK;
     cusp->from_file = true;
     cusp->path = found;

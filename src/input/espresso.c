@@ -380,7 +380,7 @@ mc_status mc_find_bands(mc_reader *reader, const mc_field *href, const char **pa
 {
     struct stat status;
     *run = NULL;
-    MC_TRY(mc_locate_file(reader, href->text, path));
+    MC_TRY(mc_locate_file(reader, href->text, href->origin.file, path));
     if (!*path || stat(*path, &status) != 0 || !S_ISDIR(status.st_mode))
         return mc_find_file(reader, href->text, href->origin, path);
     folder_reader f = {.reader = reader, .folder = *path, .named_at = href->origin};

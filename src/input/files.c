@@ -39,23 +39,31 @@ static bool exists(const char *path)
     return stat(path, &status) == 0 || (errno != ENOENT && errno != ENOTDIR);
 }
 
-mc_status mc_locate_file(mc_reader *reader, const char *href, const char **path)
+static mc_status look_beside(mc_reader *reader, const char *file, const char *href,
+                             const char **path)
 {
-    const char *input = reader->job->path, *slash = strrchr(input, '/');
-    const int folder_length = slash && href[0] != '/' ? (int)(slash + 1 - input) : 0;
-    *path = href;
-    if (exists(href)) return MC_OK;
+    const char *slash = strrchr(file, '/');
+    const int folder_length = slash && href[0] != '/' ? (int)(slash + 1 - file) : 0;
     char *beside = NULL;
     const size_t size = (size_t)folder_length + strlen(href) + 1;
     MC_TRY(MC_ALLOCATE(reader->arena, beside, size, reader->err));
-    snprintf(beside, size, "%.*s%s", folder_length, input, href);
+    snprintf(beside, size, "%.*s%s", folder_length, file, href);
     *path = exists(beside) ? beside : NULL;
     return MC_OK;
 }
 
+mc_status mc_locate_file(mc_reader *reader, const char *href, const char *named_in,
+                         const char **path)
+{
+    *path = href;
+    if (exists(href)) return MC_OK;
+    MC_TRY(look_beside(reader, reader->job->path, href, path));
+    return *path || !named_in ? MC_OK : look_beside(reader, named_in, href, path);
+}
+
 mc_status mc_find_file(mc_reader *reader, const char *href, mc_origin at, const char **path)
 {
-    MC_TRY(mc_locate_file(reader, href, path));
+    MC_TRY(mc_locate_file(reader, href, at.file, path));
     if (!*path)
         return mc_fail_at(reader->err, at, "cannot find the file \"%.400s\"%s", href,
                           href[0] == '/' ? "" : " in the working directory or beside the input");

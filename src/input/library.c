@@ -166,7 +166,7 @@ static mc_status try_list(search *s, const char *list, const char *pattern)
 static mc_status try_everywhere(search *s)
 {
     const char *name = s->query->name->text, *path = NULL;
-    MC_TRY(mc_locate_file(s->reader, name, &path));
+    MC_TRY(mc_locate_file(s->reader, name, NULL, &path));
     if (strchr(name, '/')) MC_TRY(mc_find_file(s->reader, name, s->query->name->origin, &path));
     if (path && is_file(path)) return try_file(s, path);
     MC_TRY(try_folder(s, s->query->folder));

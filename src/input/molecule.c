@@ -226,7 +226,7 @@ static mc_status read_for_import(mc_reader *reader, const mc_element *element,
     const mc_field *href = mc_get(element, "orbitals");
     const char *path = NULL;
     struct stat status;
-    MC_TRY(mc_locate_file(reader, href->text, &path));
+    MC_TRY(mc_locate_file(reader, href->text, href->origin.file, &path));
     if (!path || stat(path, &status) != 0 || !S_ISDIR(status.st_mode))
         MC_TRY(mc_find_file(reader, href->text, href->origin, &path));
     MC_TRY(mc_import_molecule(reader, path, href->origin, molecule));

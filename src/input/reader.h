@@ -24,9 +24,10 @@ typedef struct {
 
 /* files.c */
 
-/* Looks in the working directory, else beside the input. *path is NULL if the file is in neither.
- */
-mc_status mc_locate_file(mc_reader *reader, const char *href, const char **path);
+/* Looks in the working directory, beside the input, then beside the file `named_in` unless that is
+ * NULL. *path is NULL if the file is in none of them. */
+mc_status mc_locate_file(mc_reader *reader, const char *href, const char *named_in,
+                         const char **path);
 /* Adds a plain file to those of the job, whose checksums are recorded. */
 mc_status mc_add_file(mc_reader *reader, const char *path, mc_origin at);
 /* Finds a file that must be there, and adds it to the job's. */

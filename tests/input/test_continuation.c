@@ -61,6 +61,8 @@ static void continuation_supplies_a_project_and_the_paths_of_files(void **state)
         continued("<simulation><include href='far.xml'/><include href='near.xml'/></simulation>");
     assert_contains(text, "<simulation><project id=\"a&amp;b\" series=\"5\">");
     assert_contains(text, "<include href=\"in/far.xml\"/><include href=\"near.xml\"/>");
+    text = continued("<simulation><init cuspInfo='far.xml' opt_coeffs='far.xml'/></simulation>");
+    assert_contains(text, "cuspInfo=\"in/far.xml\" opt_coeffs=\"in/far.xml\"");
     mc_arena_release(&arena);
 }
 

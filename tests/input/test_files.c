@@ -73,6 +73,21 @@ static void files_are_sought_here_then_beside_the_input(void **state)
     assert_string_equal(input.job.id, "in");
 }
 
+/* So it is for a cont.xml, which lies elsewhere than the input that it repeats. */
+static void an_included_file_finds_what_is_beside_it(void **state)
+{
+    (void)state;
+    assert_int_equal(mkdir("parts", 0700), 0);
+    assert_int_equal(rename("crystal.h5", "parts/crystal.h5"), 0);
+    const char *start = strstr(sample_solid, "<wavefunction");
+    const char *part = edited(start, strstr(start, "<hamiltonian"), "");
+    save_text("parts/psi.xml", edited("<qmcsystem>HERE</qmcsystem>", "HERE", part));
+    const char *text =
+        edited(sample_solid, part, "</qmcsystem><include href='parts/psi.xml'/><qmcsystem>");
+    assert_ok(read_input_text(text, &input, &err));
+    assert_string_equal(input.job.files[2], "parts/crystal.h5");
+}
+
 static void only_plain_files_are_read(void **state)
 {
     (void)state;
@@ -140,6 +155,7 @@ int main(void)
         input_test(includes_and_blocks_add_up_in_document_order),
         input_test(includes_cannot_form_a_cycle),
         input_test(files_are_sought_here_then_beside_the_input),
+        input_test(an_included_file_finds_what_is_beside_it),
         input_test(only_plain_files_are_read),
         input_test(every_truncation_is_refused),
         input_test(entities_are_never_expanded),

@@ -8,10 +8,8 @@
 
 #include <sys/stat.h>
 
-enum {
-    MOST_ELECTRONS = 256,
-    MOST_COPIES = 8
-}; /* of the supercell that is offered; along an axis */
+/* Of the supercell that is offered: its electrons, and its cells along an axis. */
+enum { MOST_ELECTRONS = 256, MOST_COPIES = 8 };
 
 bool mc_is_crystal(const char *path)
 {

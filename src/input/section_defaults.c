@@ -16,7 +16,7 @@ static double round_down(double x)
     return power * (leading >= 5 ? 5 : leading >= 2 ? 2 : 1);
 }
 
-double mc_usual_vmc_timestep(mc_system_traits traits)
+static double usual_vmc_timestep(mc_system_traits traits)
 {
     return traits.bare_charge > 2 ? round_down(0.8 / traits.bare_charge) : 0.3;
 }
@@ -58,8 +58,8 @@ void mc_print_section_defaults(FILE *xml, const mc_element *qmc, mc_system_trait
 {
     if (mc_element_is(qmc, &mc_optimiser_rule)) return;
     const bool dmc = mc_names_have(qmc->rule->names, "dmc");
-    const double timestep = offer_timestep(
-        xml, qmc, dmc ? mc_usual_dmc_timestep(traits) : mc_usual_vmc_timestep(traits));
+    const double timestep =
+        offer_timestep(xml, qmc, dmc ? mc_usual_dmc_timestep(traits) : usual_vmc_timestep(traits));
     offer(xml, qmc, "total_walkers walkers_per_rank targetwalkers walkers", "auto");
     offer_number(xml, qmc, "blocks target_error", dmc ? DMC_BLOCKS : VMC_BLOCKS);
     if (!dmc || !mc_section_is_automatic(qmc)) {

@@ -32,7 +32,6 @@ bool mc_shorthand_has_jastrow(const mc_element *shorthand);
 
 /* section_defaults.c */
 
-double mc_usual_vmc_timestep(mc_system_traits traits);
 double mc_usual_dmc_timestep(mc_system_traits traits);
 /* Prints as <parameter> elements the settings that `qmc` lacks. */
 void mc_print_section_defaults(FILE *xml, const mc_element *qmc, mc_system_traits traits);

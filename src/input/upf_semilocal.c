@@ -1,7 +1,8 @@
 /* The semilocal potential that a UPF file stands for. Few files list it, but Kleinman and
  * Bylander's projector (Phys. Rev. Lett. 48, 1425 (1982)) is made from it and the pseudo-atom's
- * orbital chi: |beta> D <beta| = |dV chi> <chi dV| / <chi|dV|chi>,   dV = V_l - V_local Both act
- * alike on chi, so dV(r) = D <beta|chi> beta(r) / chi(r). */
+ * orbital chi:
+ *     |beta> D <beta| = |dV chi> <chi dV| / <chi|dV|chi>,   dV = V_l - V_local
+ * Both act alike on chi, so dV(r) = D <beta|chi> beta(r) / chi(r). */
 #include "input/upf.h"
 
 #include <math.h>

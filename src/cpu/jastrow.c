@@ -68,7 +68,7 @@ mc_status mc_cpu_jastrow_build(mc_cpu_jastrow *jastrow, const mc_model *model, m
         const mc_jastrow_term *source = &model->wavefunction.jastrows[t];
         if (source->kind == MC_THREE_BODY)
             MC_TRY(build_triplets(jastrow, source, system, arena, err));
-        else if (source->kind != MC_K_SPACE)
+        if (source->kind == MC_ONE_BODY || source->kind == MC_TWO_BODY)
             MC_TRY(build_term(jastrow, &jastrow->terms[jastrow->term_count++], source, system,
                               arena, err));
     }

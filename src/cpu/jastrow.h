@@ -24,6 +24,12 @@ typedef struct {
 mc_status mc_cpu_jastrow_build(mc_cpu_jastrow *jastrow, const mc_model *model, mc_arena *arena,
                                mc_error *err) MC_VARIANT(mc_cpu_jastrow_build);
 
+MC_INLINE bool mc_cpu_jastrow_is_empty(const mc_cpu_jastrow *jastrow)
+{
+    return jastrow->term_count + jastrow->triplet_count + jastrow->waves.count == 0 &&
+           !jastrow->sites;
+}
+
 /* Three-body and k-space terms need these: a thread's rosters and densities, their filling before
  * anything is asked of a walker, and their update after each move, from separations already found.
  */

@@ -271,7 +271,7 @@ double mc_quadrature_find_terms(mc_worker *worker, int first_sphere)
     const bool left_out = quadrature->model->hamiltonian.nonlocal.determinant_only &&
                           worker->rule->t_moves == MC_T_MOVES_OFF && !quadrature->spin_orbit &&
                           !quadrature->l2;
-    if (quadrature->model->wavefunction.jastrow_count > 0 && !left_out)
+    if (!mc_cpu_jastrow_is_empty(&worker->tables->jastrow) && !left_out)
         apply_jastrow_ratios(worker, first_sphere);
     double sum = 0;
     for (int p = mc_quadrature_first_point(quadrature, first_sphere); p < quadrature->point_count;

@@ -22,10 +22,8 @@ struct cursor {
     int classes() const
     {
         const mc_jastrow_kind kind = terms[term].kind;
-        if (kind == MC_K_SPACE || triplets != (kind == MC_THREE_BODY)) return 0;
-        return kind == MC_ONE_BODY   ? system.species_count
-               : kind == MC_TWO_BODY ? MC_SPINS
-                                     : MC_SPINS * system.species_count;
+        if (triplets) return kind == MC_THREE_BODY ? MC_SPINS * system.species_count : 0;
+        return kind == MC_ONE_BODY ? system.species_count : kind == MC_TWO_BODY ? MC_SPINS : 0;
     }
 
     mc_range ions() const

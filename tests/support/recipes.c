@@ -107,6 +107,8 @@ const sample_recipe rich_recipes[] = {
     {"rich-masses", OPEN_CELL, .ions = 2, .up = 2, .down = 2, .orbitals = GAUSSIANS,
      .jastrow = MANY_JASTROWS, .quadrature_rule = 2, .terms = 4, .flux = true, .masses = true,
      .trapped = true},
+    {"rich-sites-alone", OPEN_CELL, .ions = 2, .up = 2, .down = 1, .orbitals = GAUSSIANS,
+     .quadrature_rule = 2, .trapped = true},
     {"rich-charges", FCC_CELL, 1.4, .ions = 2, .up = 2, .down = 2, .orbitals = FREE_ORBITALS,
      .is_complex = true, .jastrow = SPLINE_JASTROW, .three_body = true, .masses = true,
      .charges = true, .trapped = true},

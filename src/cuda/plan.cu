@@ -213,11 +213,14 @@ mc_status mc_plan_resources(const mc_device_tables &tables, const mc_layout &lay
                               sizeof(uint64_t) + 2 * sizeof(int) + 2 * MC_SPINS * sizeof(double);
     const size_t fixed = bins + samples + for_code_and_cublas + inverter +
                          plan.crowds * (for_each_handle + plan.bins * sizeof(unsigned));
-    const size_t share = available / mc_clamp(tables.options.sharers, 1, INT_MAX);
+    /* An even part of the whole, not of what is free: sharers plan at different times. */
+    const size_t part = total / mc_clamp(tables.options.sharers, 1, INT_MAX),
+                 held = tables.queue.allocated_bytes();
+    const size_t left = part > held ? part - held : 0, share = left < available ? left : available;
     const int indexable = mc_clamp(UINT_MAX / (long long)(sorted_points + 1), 1, 1 << 24);
 
     *resources = {{},
-                  tables.queue.allocated_bytes(),
+                  held,
                   per_walker,
                   tables.model.slab_bytes,
                   share > fixed ? mc_clamp((long long)((share - fixed) / per_walker), 0, indexable)

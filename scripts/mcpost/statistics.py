@@ -6,8 +6,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+from scipy.special import stdtrit
 
 Floats = NDArray[np.float64]
+WIDENING = 1.5  # an error's square is raised by this over its degrees of freedom
 
 
 class Error(Exception):
@@ -26,6 +28,12 @@ class Estimate:
     def error_of_error(self) -> float:
         count = self.degrees_of_freedom
         return self.error / math.sqrt(2 * count) if count > 0 else math.nan
+
+    @property
+    def interval_95(self) -> float:
+        """Half the width of the 95% confidence interval: Student's, for the unwidened error."""
+        count = max(self.degrees_of_freedom, 1)
+        return float(stdtrit(count, 0.975)) * self.error / math.sqrt(1 + WIDENING / count)
 
     @property
     def is_constant(self) -> bool:
@@ -100,7 +108,7 @@ def uncertainty(x: Floats, w: Floats, least_correlation: float) -> tuple[Floats,
         inflation = (1 + r) / (1 - r)
         variance = inflation * squares * bins / (bins - 1)
     freedom = (bins - 1) / (1 + 2 * inflation)
-    return variance, np.sqrt(variance * (1 + 1.5 / np.maximum(freedom, 1))), freedom
+    return variance, np.sqrt(variance * (1 + WIDENING / np.maximum(freedom, 1))), freedom
 
 
 def estimate(values: ArrayLike, weights: ArrayLike | None = None) -> Estimate:

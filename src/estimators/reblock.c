@@ -70,6 +70,15 @@ mc_uncertainty mc_uncertainty_of(mc_bin_sums sums, double least_correlation)
     return (mc_uncertainty){variance, sqrt(variance * (1 + WIDENING / fmax(freedom, 1))), freedom};
 }
 
+/* Student's 97.5% point, by its series in 1 / nu about the normal one (Abramowitz and Stegun
+ * 26.7.5). It is good to 0.1% from nu = 3 on, and 11% short at nu = 1. */
+double mc_interval_95(double error, double degrees_of_freedom)
+{
+    const double x = 1 / fmax(degrees_of_freedom, 1);
+    const double t = 1.959964 + x * (2.372271 + x * (2.822499 + x * (2.555850 + x * 1.589534)));
+    return t * error / sqrt(1 + WIDENING * x);
+}
+
 mc_estimate mc_reblock(const double *values, const double *weights, int64_t count)
 {
     const series data = with_mean(values, weights, count);

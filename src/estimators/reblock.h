@@ -5,8 +5,10 @@
  * many, and the correlation r that is left between neighbours is measured and allowed for as in a
  * first-order autoregression. With s_k the share of bin k in the deviations from the mean,
  *     f = (1 + r) / (1 - r),   variance = f K / (K - 1) sum s_k^2,   nu = (K - 1) / (1 + 2 f).
- * The variance is as uncertain as one with nu degrees of freedom, and is widened by 1 + 1.5 / nu so
- * that normal intervals cover as Student's would. docs/statistics.md has the measured coverage. */
+ * The variance is as uncertain as one with nu degrees of freedom, and is widened by 1 + 1.5 / nu,
+ * between what Student's t asks for at 68% and at 95%. docs/statistics.md has the measured
+ * coverage.
+ */
 #pragma once
 #include <stdbool.h>
 #include <stdint.h>
@@ -23,6 +25,9 @@ typedef struct {
 
 /* The weights are positive; NULL makes them equal. O(count), with no allocation. */
 mc_estimate mc_reblock(const double *values, const double *weights, int64_t count);
+
+/* Half the width of the 95% confidence interval: Student's, for the error before its widening. */
+double mc_interval_95(double error, double degrees_of_freedom);
 
 /* K. Bin k starts at value number k count / K, rounded down. */
 int64_t mc_bin_count(int64_t count);

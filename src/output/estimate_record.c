@@ -12,6 +12,8 @@ void mc_estimate_store(mc_hdf5 *results, const char *group, const mc_estimate *e
     mc_hdf5_set_real(results, group, "error", estimate->error);
     mc_hdf5_set_real(results, group, "error_of_error", estimate->error_of_error);
     mc_hdf5_set_real(results, group, "degrees_of_freedom", estimate->degrees_of_freedom);
+    mc_hdf5_set_real(results, group, "interval_95",
+                     mc_interval_95(estimate->error, estimate->degrees_of_freedom));
     mc_hdf5_set_integer(results, group, "reliable", estimate->reliable);
     mc_hdf5_set_text(results, group, "units", unit);
 }
@@ -60,4 +62,11 @@ mc_estimate_text mc_estimate_text_of(const mc_estimate *estimate, int width)
 void mc_estimate_log(const char *name, const mc_estimate *estimate, const char *unit)
 {
     mc_log("  %-16s %s %s", name, mc_estimate_text_of(estimate, 16).text, unit);
+}
+
+void mc_interval_log(const mc_estimate *energy)
+{
+    const mc_estimate wide = {.mean = energy->mean,
+                              .error = mc_interval_95(energy->error, energy->degrees_of_freedom)};
+    if (energy->error_of_error > 0) mc_estimate_log("95% interval", &wide, "Ha");
 }

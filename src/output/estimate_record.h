@@ -20,3 +20,5 @@ typedef struct {
  * decimals and at least `width` characters. */
 mc_estimate_text mc_estimate_text_of(const mc_estimate *estimate, int width);
 void mc_estimate_log(const char *name, const mc_estimate *estimate, const char *unit);
+/* An energy's 95% interval, unless it has no error. */
+void mc_interval_log(const mc_estimate *energy);

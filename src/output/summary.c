@@ -145,6 +145,7 @@ static void log_statistics(const mc_summary *summary)
     if (!isnan(summary->population_bias.mean))
         mc_estimate_log("Population bias", &summary->population_bias, "Ha, not subtracted");
     if (!(energy->error_of_error > 0)) return; /* one block, or a constant energy */
+    mc_interval_log(energy);
     mc_log("  %-16s %16.1e Ha (%.0f%%)", "Error's error", energy->error_of_error,
            100 * energy->error_of_error / energy->error);
     mc_log("  %-16s %16.1f blocks; %.3g steps of a walker", "Correlation time",

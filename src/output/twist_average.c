@@ -3,6 +3,7 @@
 #include "base/hdf5_copy.h"
 #include "base/log.h"
 #include "base/path.h"
+#include "estimators/reblock.h"
 #include "estimators/twist_mean.h"
 #include "output/estimate_record.h"
 #include "output/population_bias.h"
@@ -217,8 +218,9 @@ static void store_details(const mc_twist_average *average, const quantity *q,
     const mc_hdf5_shape shape = {1, {(hsize_t)average->set->count}};
     const bool complete = q->complete == average->set->count;
     mc_hdf5_set_real(draft, q->group, "error_of_error", mean->error_of_error);
-    mc_hdf5_set_real(draft, q->group, "degrees_of_freedom",
-                     pow(mean->error / mean->error_of_error, 2) / 2);
+    const double freedom = pow(mean->error / mean->error_of_error, 2) / 2;
+    mc_hdf5_set_real(draft, q->group, "degrees_of_freedom", freedom);
+    mc_hdf5_set_real(draft, q->group, "interval_95", mc_interval_95(mean->error, freedom));
     mc_hdf5_set_integer(draft, q->group, "complete", complete);
     mc_hdf5_set_integer(draft, q->group, "reliable",
                         complete && q->unreliable_weight <= MOST_UNRELIABLE_WEIGHT);

@@ -143,5 +143,6 @@ void mc_zero_timestep_report(const mc_output *output, mc_hdf5 *results, bool com
         "Limit", &chosen.limit,
         mc_path_of("Ha, by the %s fit%s", mc_fit_name(chosen.order), complete ? "" : "; unfinished")
             .text);
+    mc_interval_log(&chosen.limit);
     if (complete) warn(&all, &chosen, &bias);
 }

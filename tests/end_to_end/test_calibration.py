@@ -17,7 +17,6 @@ from xml_parts import parameters
 SEEDS = int(os.environ.get("MC_TEST_SEEDS", "25"))
 ZETA = 27 / 16
 slow = pytest.mark.skipif("MC_TEST_SEEDS" not in os.environ, reason="set MC_TEST_SEEDS to run it")
-short = pytest.mark.xfail(reason="after 30 correlation times, the 95% interval covers only 92%")
 
 
 def vmc(**values):
@@ -39,9 +38,7 @@ def dmc(**values):
         pytest.param(*vmc(warmupsteps=50, blocks=60, steps=5), id="vmc"),
         pytest.param(*dmc(timestep=0.04, warmupsteps=60, blocks=100, steps=20), id="dmc"),
         pytest.param(
-            *dmc(timestep=0.04, warmupsteps=60, blocks=100, steps=5),
-            id="dmc-short",
-            marks=[slow, short],
+            *dmc(timestep=0.04, warmupsteps=60, blocks=100, steps=5), id="dmc-short", marks=slow
         ),
         pytest.param(*vmc(blocks=200, steps=2), id="vmc-cold-start", marks=slow),
         pytest.param(*vmc(steps=5, target_error=0.015), id="vmc-target", marks=slow),
@@ -56,14 +53,16 @@ def test_error_bars_cover_the_exact_energy(mcrun, request, text, exact):
         with h5py.File(path) as results:
             energy = dict(results["energy"].attrs)
         shutil.rmtree(folder)
-        return (energy["mean"] - exact) / energy["error"], not energy["reliable"]
+        miss = energy["mean"] - exact
+        return miss / energy["error"], abs(miss) < energy["interval_95"], not energy["reliable"]
 
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-        scores, warned = np.transpose(list(pool.map(score, range(SEEDS))))
-    shares = np.mean(abs(scores) < 1), np.mean(abs(scores) < 1.96)
+        scores, inside, warned = np.transpose(list(pool.map(score, range(SEEDS))))
+    shares = np.mean(abs(scores) < 1), inside.mean()
     print(
-        f"\n{request.node.callspec.id}: {shares[0]:.1%}, {shares[1]:.1%}; {warned.mean():.0%} "
-        f"warned; scores {scores.mean():.2f} +/- {scores.std():.2f}"
+        f"\n{request.node.callspec.id}: {shares[0]:.1%}, {np.mean(abs(scores) < 1.96):.1%}, "
+        f"{shares[1]:.1%}; {warned.mean():.0%} warned; "
+        f"scores {scores.mean():.2f} +/- {scores.std():.2f}"
     )
     for share, ideal in zip(shares, (0.683, 0.95), strict=True):
         assert share == pytest.approx(ideal, abs=3 * np.sqrt(ideal * (1 - ideal) / SEEDS))

@@ -88,6 +88,9 @@ def test_the_blocks_give_the_statistics_that_mcrun_stored(atom):
         assert result.complete and result.timestep == 0 and len(result.series) == 3
         assert_same(result.estimate, stored_energy(run))
         assert result.estimate.error_of_error == pytest.approx(run.final().estimate.error_of_error)
+        with h5py.File(run.path) as results:
+            stored = results["energy"].attrs["interval_95"]
+        assert result.estimate.interval_95 == pytest.approx(stored, rel=1e-3)
 
 
 def test_a_transient_is_cut_where_mcrun_cuts_it(mcrun):

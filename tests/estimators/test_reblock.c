@@ -99,6 +99,17 @@ static void a_short_or_drifting_series_is_not_trusted(void **state)
     assert_true(run_trials(drifting, 200).covered.warned > 0.99 * TRIALS);
 }
 
+/* The error holds a factor sqrt(1 + 1.5 / nu). */
+static void the_interval_is_student_s(void **state)
+{
+    (void)state;
+    const double points[][2] = {{3, 3.1824}, {5, 2.5706}, {10, 2.2281}, {INFINITY, 1.96}};
+    for (size_t k = 0; k < sizeof points / sizeof *points; k++) {
+        const double nu = points[k][0];
+        assert_near(mc_interval_95(sqrt(1 + 1.5 / nu), nu) / points[k][1], 1, 1.5e-3);
+    }
+}
+
 static void degenerate_series_are_handled(void **state)
 {
     (void)state;
@@ -141,6 +152,7 @@ int main(void)
         cmocka_unit_test(transients_are_left_out),
         cmocka_unit_test(correlation_time_is_that_of_the_process),
         cmocka_unit_test(a_short_or_drifting_series_is_not_trusted),
+        cmocka_unit_test(the_interval_is_student_s),
         cmocka_unit_test(degenerate_series_are_handled),
         cmocka_unit_test(an_array_s_entry_gets_the_error_of_a_scalar)};
     return cmocka_run_group_tests(tests, NULL, NULL);

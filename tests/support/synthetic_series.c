@@ -30,14 +30,17 @@ void count_coverage(coverage *found, const mc_estimate *estimate)
     found->trials++;
     found->within_68 += fabs(estimate->mean) < estimate->error;
     found->within_95 += fabs(estimate->mean) < 1.96 * estimate->error;
+    found->within_interval +=
+        fabs(estimate->mean) < mc_interval_95(estimate->error, estimate->degrees_of_freedom);
     found->warned += !estimate->reliable;
 }
 
 void print_coverage(const char *label, coverage found)
 {
     const double n = found.trials;
-    print_message("%-44s %4.1f%% %4.1f%%, %.0f%% warned\n", label, 100 * found.within_68 / n,
-                  100 * found.within_95 / n, 100 * found.warned / n);
+    print_message("%-44s %4.1f%% %4.1f%% %4.1f%%, %.0f%% warned\n", label,
+                  100 * found.within_68 / n, 100 * found.within_95 / n,
+                  100 * found.within_interval / n, 100 * found.warned / n);
 }
 
 void assert_covers(const char *label, coverage found, double slack_68, double slack_95)
@@ -46,4 +49,5 @@ void assert_covers(const char *label, coverage found, double slack_68, double sl
     print_coverage(label, found);
     assert_near(found.within_68 / n, 0.683, 3 * sqrt(0.683 * 0.317 / n) + slack_68);
     assert_near(found.within_95 / n, 0.95, 3 * sqrt(0.95 * 0.05 / n) + slack_95);
+    assert_near(found.within_interval / n, 0.95, 3 * sqrt(0.95 * 0.05 / n) + slack_95);
 }

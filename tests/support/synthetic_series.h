@@ -15,7 +15,9 @@ void draw_series(process kind, int trial, int count, double *values, double *wei
 
 /* It starts as {0}. */
 typedef struct {
-    double trials, within_68, within_95, warned;
+    double trials, warned;
+    double within_68, within_95; /* 1 and 1.96 errors */
+    double within_interval;      /* mc_interval_95 */
 } coverage;
 
 void count_coverage(coverage *found, const mc_estimate *estimate);

@@ -4,6 +4,7 @@
 #include "orbitals/orbital_setup.h"
 
 typedef struct {
+    const char *name; /* for messages */
     /* *needed starts as false. */
     mc_status (*needs_complex)(const mc_orbital_spec *spec, const mc_orbital_request *request,
                                mc_arena *scratch, bool *needed, mc_error *err);
@@ -14,20 +15,16 @@ typedef struct {
                        const mc_orbitals *orbitals, mc_arena *scratch, mc_error *err);
     double (*turns)(const mc_orbitals *orbitals, const double shift[3]);
     void (*list_arrays)(mc_orbitals *orbitals, mc_orbital_arrays *arrays);
+    /* What keeps this set from holding spinors, or NULL. With no function, no set holds them. */
+    const char *(*bars_spinors)(const mc_orbital_spec *spec, const mc_system *system);
+    const struct mc_twist_source *twists; /* see twist_source.h; NULL refuses <twists> */
 } mc_family;
 
 extern const mc_family mc_plane_wave_family, mc_spline_family, mc_lcao_family;
+
+const mc_family *mc_family_of(const mc_orbital_spec *spec);
 
 /* Appends the array that `pointer` names, which may be NULL. */
 #define MC_LIST_ARRAY(arrays, pointer, length)                                                     \
     ((arrays)->list[(arrays)->count++] = (mc_orbital_array){                                       \
          (void *)&(pointer), (pointer) ? (size_t)(length) : 0, sizeof *(pointer)})
-
-/* In spline_audit.c. */
-mc_status mc_spline_audit(const mc_orbital_spec *spec, const mc_orbital_request *request,
-                          const mc_orbitals *orbitals, mc_arena *scratch, mc_error *err);
-
-/* For twist averages: the `count` lowest energies of free electrons. Moves the twist into the first
- * Brillouin zone, where the wave n = 0, which every set starts with, is the lowest. */
-mc_status mc_plane_waves_lowest(const mc_cell *cell, mc_origin at, double twist[3], int count,
-                                double *energies, mc_error *err);

@@ -6,6 +6,7 @@
 #include "orbitals/independence.h"
 #include "orbitals/lattice_sum_setup.h"
 #include "orbitals/lcao_audit.h"
+#include "orbitals/twist_source.h"
 
 #include <complex.h>
 #include <string.h>
@@ -295,4 +296,18 @@ static void list_arrays(mc_orbitals *orbitals, mc_orbital_arrays *arrays)
     MC_LIST_ARRAY(arrays, lcao->lattice.primitive_cutoffs, lcao->primitive_count);
 }
 
-const mc_family mc_lcao_family = {needs_complex, build, mc_lcao_audit, turns, list_arrays};
+static const char *bars_spinors(const mc_orbital_spec *spec, const mc_system *system)
+{
+    if (!spec->lcao.file) return "LCAO coefficients in the XML";
+    if (spec->lcao.cusp.wanted) return "the cusp correction";
+    return system->cell.periodic ? "periodic LCAO orbitals" : NULL;
+}
+
+const mc_family mc_lcao_family = {.name = "LCAO orbitals",
+                                  .needs_complex = needs_complex,
+                                  .build = build,
+                                  .audit = mc_lcao_audit,
+                                  .turns = turns,
+                                  .list_arrays = list_arrays,
+                                  .bars_spinors = bars_spinors,
+                                  .twists = &mc_lcao_twists};

@@ -4,9 +4,6 @@
 
 #include <math.h>
 
-/* Hartree; about what a converged self-consistent calculation leaves of an exact degeneracy. */
-static const double DEGENERATE_WITHIN = 1e-5;
-
 /* One spin's electrons in a list of levels. */
 typedef struct {
     const char *name;
@@ -61,11 +58,11 @@ static void inspect_fermi_level(const filling *f)
     }
     if (!lowest || isnan(lowest->energy)) return;
     const double gap = lowest->energy - highest->energy;
-    if (gap < -DEGENERATE_WITHIN)
+    if (gap < -MC_DEGENERATE_WITHIN)
         mc_warn("orbital set \"%s\": %d electrons occupy a level at %.6f and leave one at %.6f "
                 "empty; for the lowest levels, give the set size=\"%d\" and the default order",
                 f->name, f->electrons, highest->energy, lowest->energy, f->electrons);
-    else if (gap < DEGENERATE_WITHIN)
+    else if (gap < MC_DEGENERATE_WITHIN)
         mc_warn("orbital set \"%s\": the Fermi level of %d electrons, at %.6f, is degenerate; the "
                 "order of the orbitals decides which state is sampled",
                 f->name, f->electrons, highest->energy);
@@ -80,7 +77,7 @@ static bool has_rival(const filling *f, int i)
     for (int j = 0; j < f->count; j++) {
         const int room =
             gain_of(f, i) > 0 ? f->levels[j].capacity - electrons_in(f, j) : electrons_in(f, j);
-        if (room > 0 && fabs(f->levels[j].energy - f->levels[i].energy) < DEGENERATE_WITHIN)
+        if (room > 0 && fabs(f->levels[j].energy - f->levels[i].energy) < MC_DEGENERATE_WITHIN)
             return true;
     }
     return false;

@@ -2,6 +2,9 @@
 #pragma once
 #include "orbitals/orbital_setup.h"
 
+/* Hartree; about what a converged self-consistent calculation leaves of an exact degeneracy. */
+#define MC_DEGENERATE_WITHIN 1e-5
+
 typedef struct {
     double energy;    /* NAN if unknown */
     const double *k;  /* reduced; NULL for other families than splines */

@@ -10,6 +10,11 @@ static const mc_family *const FAMILIES[] = {
     [MC_LCAO] = &mc_lcao_family,
 };
 
+const mc_family *mc_family_of(const mc_orbital_spec *spec)
+{
+    return FAMILIES[spec->family];
+}
+
 mc_status mc_orbitals_need_complex(const mc_orbital_spec *spec, const mc_orbital_request *request,
                                    bool *needed, mc_error *err)
 {
@@ -17,20 +22,16 @@ mc_status mc_orbitals_need_complex(const mc_orbital_spec *spec, const mc_orbital
     if (*needed) return MC_OK;
     mc_arena scratch = {0};
     const mc_status status =
-        FAMILIES[spec->family]->needs_complex(spec, request, &scratch, needed, err);
+        mc_family_of(spec)->needs_complex(spec, request, &scratch, needed, err);
     mc_arena_release(&scratch);
     return status;
 }
 
 static mc_status check_spinors(const mc_orbital_spec *spec, const mc_system *system, mc_error *err)
 {
-    const bool lcao = spec->family == MC_LCAO;
-    const char *refused = spec->family == MC_PLANE_WAVES   ? "free-electron orbitals"
-                          : lcao && !spec->lcao.file       ? "LCAO coefficients in the XML"
-                          : lcao && spec->lcao.cusp.wanted ? "the cusp correction"
-                          : lcao && system->cell.periodic  ? "periodic LCAO orbitals"
-                          : spec->spin_dataset != 0        ? "a spindataset other than 0"
-                                                           : NULL;
+    const mc_family *family = mc_family_of(spec);
+    const char *refused = family->bars_spinors ? family->bars_spinors(spec, system) : family->name;
+    if (!refused && spec->spin_dataset != 0) refused = "a spindataset other than 0";
     if (!refused) return MC_OK;
     return mc_fail_at(err, spec->origin,
                       "spinors with %s are not supported; expected splines, or a molecule's "
@@ -48,7 +49,7 @@ mc_status mc_orbitals_build(const mc_orbital_spec *spec, const mc_orbital_reques
     }
     mc_arena scratch = {0};
     const mc_status status =
-        FAMILIES[spec->family]->build(spec, request, arena, &scratch, orbitals, err);
+        mc_family_of(spec)->build(spec, request, arena, &scratch, orbitals, err);
     mc_arena_release(&scratch);
     return status;
 }
@@ -58,7 +59,7 @@ mc_status mc_orbitals_audit(const mc_orbital_spec *spec, const mc_orbital_reques
 {
     mc_arena scratch = {0};
     mc_log("Check of orbitals \"%s\":", spec->name);
-    const mc_status status = FAMILIES[spec->family]->audit(spec, request, orbitals, &scratch, err);
+    const mc_status status = mc_family_of(spec)->audit(spec, request, orbitals, &scratch, err);
     mc_arena_release(&scratch);
     return status;
 }

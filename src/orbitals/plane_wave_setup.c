@@ -1,8 +1,11 @@
 /* Free electrons: k = 2 pi (n + twist) . (reciprocal vectors), in QMCPACK's order. n = 0 is first,
  * and the rest are sorted by floor(1e7 k^2), with ties in ascending order of (n1, n2, n3). */
+#include "orbitals/plane_wave_setup.h"
+
 #include "base/log.h"
 #include "orbitals/family.h"
 #include "orbitals/levels.h"
+#include "orbitals/twist_source.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -182,4 +185,10 @@ static void list_arrays(mc_orbitals *orbitals, mc_orbital_arrays *arrays)
     MC_LIST_ARRAY(arrays, orbitals->plane_waves.k, orbitals->count);
 }
 
-const mc_family mc_plane_wave_family = {needs_complex, build, audit, turns, list_arrays};
+const mc_family mc_plane_wave_family = {.name = "free-electron orbitals",
+                                        .needs_complex = needs_complex,
+                                        .build = build,
+                                        .audit = audit,
+                                        .turns = turns,
+                                        .list_arrays = list_arrays,
+                                        .twists = &mc_plane_wave_twists};

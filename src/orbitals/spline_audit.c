@@ -1,6 +1,6 @@
-/* What --check says of a set of splines. */
+#include "orbitals/spline_audit.h"
+
 #include "base/log.h"
-#include "orbitals/family.h"
 #include "orbitals/spline_error.h"
 
 static const double KINETIC_ERROR_WARNING = 0.005; /* relative */

@@ -4,7 +4,9 @@
 #include "orbitals/band_overlap.h"
 #include "orbitals/family.h"
 #include "orbitals/independence.h"
+#include "orbitals/spline_audit.h"
 #include "orbitals/spline_transform.h"
+#include "orbitals/twist_source.h"
 
 #include <omp.h>
 #include <string.h>
@@ -266,4 +268,17 @@ static void list_arrays(mc_orbitals *orbitals, mc_orbital_arrays *arrays)
     MC_LIST_ARRAY(arrays, spline->band_kpoint, spline->bands);
 }
 
-const mc_family mc_spline_family = {needs_complex, build, mc_spline_audit, turns, list_arrays};
+static const char *bars_spinors(const mc_orbital_spec *spec, const mc_system *system)
+{
+    (void)spec, (void)system;
+    return NULL;
+}
+
+const mc_family mc_spline_family = {.name = "spline orbitals",
+                                    .needs_complex = needs_complex,
+                                    .build = build,
+                                    .audit = mc_spline_audit,
+                                    .turns = turns,
+                                    .list_arrays = list_arrays,
+                                    .bars_spinors = bars_spinors,
+                                    .twists = &mc_spline_twists};

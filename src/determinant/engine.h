@@ -69,8 +69,8 @@ void mc_engine_flush(mc_engine *engine) MC_TYPED(mc_engine_flush);
 void mc_engine_replace(mc_engine *engine, int i, const mc_value *row, mc_value ratio)
     MC_TYPED(mc_engine_replace);
 
-/* To recompute, set every row and then invert, in double. Returns max |x_old - x_new| / max
- * |x_new|, at most FLT_MAX; or INFINITY, with the inverse zeroed, if A is singular or not finite.
- */
+/* To recompute, set every row and then invert, in double. Returns the drift,
+ *     max |x_old - x_new| / max |x_new|,   at most FLT_MAX
+ * or INFINITY, with the inverse zeroed, if A is singular or not finite. */
 void mc_engine_set_row(mc_engine *engine, int i, const mc_value *row) MC_TYPED(mc_engine_set_row);
 double mc_engine_invert(mc_engine *engine) MC_TYPED(mc_engine_invert);

@@ -2,10 +2,11 @@
  *     psi(r) = f(r) / r + 2 sum_k w_k cos(k . r) + background
  * over the nearest image and one of each pair of opposite k. Each charge is screened by a cloud
  * that ends at the Wigner-Seitz radius r_c and whose projection on a line is the Kaiser-Bessel
- * window W(x) ~ I_0(beta sqrt(1 - x^2 / r_c^2)), of unit area. Then f(r) = 1 - 2 int_0^r W, w_k  =
- * (4 pi / V k^2) (beta / sinh beta) sinh(s) / s,   s^2 = beta^2 - (k r_c)^2. Real space is exact.
- * The only error is from the k left out, and falls as exp(-k_c r_c): twice the rate of a Gaussian
- * split, which for equal accuracy needs 8 times the k-vectors. */
+ * window W(x) ~ I_0(beta sqrt(1 - x^2 / r_c^2)), of unit area. Then
+ *     f(r) = 1 - 2 int_0^r W
+ *     w_k  = (4 pi / V k^2) (beta / sinh beta) sinh(s) / s,   s^2 = beta^2 - (k r_c)^2
+ * Real space is exact. The only error is from the k left out, and falls as exp(-k_c r_c): twice the
+ * rate of a Gaussian split, which for equal accuracy needs 8 times the k-vectors. */
 #pragma once
 #include "base/arena.h"
 #include "hamiltonian/coulomb.h"

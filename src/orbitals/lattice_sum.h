@@ -1,7 +1,7 @@
 /* Atom-centred functions in a periodic cell. Each is summed over the lattice vectors T,
- *     chi_k(r) = sum_T exp(i k.T) chi(r - centre - T),   so that   chi_k(r + T) = exp(i k.T)
- * chi_k(r) where k is the twist. A sum starts from the centre's image nearest to r, at the offset
- * d, and goes through the T by ascending length. Those beyond cutoff + |d| cannot reach r. */
+ *     chi_k(r) = sum_T exp(i k.T) chi(r - centre - T),     chi_k(r + T) = exp(i k.T) chi_k(r)
+ * where k is the twist. A sum starts from the centre's image nearest to r, at the offset d, and
+ * goes through the T by ascending length. Those beyond cutoff + |d| cannot reach r. */
 #pragma once
 #include "base/scalar.h"
 #include "system/cell.h"

@@ -3,8 +3,8 @@
  * from cell to cell along antiperiodic axes. With them, columns 2b and 2b + 1 are the real and
  * imaginary parts of u_b, and psi_b = exp(2 pi i k_b . s) u_b(s):
  *   complex kinds: orbital b is psi_b, and paired_bands counts every band;
- *   real kinds: each of the first paired_bands bands gives Re psi_b and Im psi_b; later ones Re
- * psi_b. Interpolation is done in the table's own precision. */
+ *   real kinds: the first paired_bands bands give Re psi_b and Im psi_b, and later ones Re psi_b.
+ * Interpolation is done in the table's own precision. */
 #pragma once
 #include "base/linkage.h"
 #include "system/cell.h"

@@ -1,11 +1,11 @@
 /* Minimum-image separations, recomputed in registers wherever they are needed.
  * They start from pair coordinates q: reduced coordinates in cell.basis, within [-1/2, 1/2], for a
  * periodic cell; the Cartesian offset from cell.centre for an open one. Either fits a float.
- *
- *   MC_IMAGE_ROUND  folds each reduced component into [-1/2, 1/2]: right up to the inscribed
- * radius. MC_IMAGE_FLIP   also tries moving each component to the other side of zero, 8 images:
- * right up to the Wigner-Seitz radius, inside which a reduced basis keeps components below 1.
+ *   MC_IMAGE_ROUND  folds each reduced component into [-1/2, 1/2]: right to the inscribed radius.
+ *   MC_IMAGE_FLIP   also tries each component on the other side of zero, 8 images: right to the
+ *                   Wigner-Seitz radius, inside which a reduced basis keeps components below 1.
  *   MC_IMAGE_ALL    tries 27 images: right at any distance.
+ *
  * Beyond its range a search returns some other image, which is never too short. */
 #pragma once
 #include "base/scalar.h"

@@ -15,6 +15,17 @@ typedef struct {
     const mc_gaussian_term *terms;
 } mc_gaussian_sum;
 
+/* r^power times the sum. */
+static inline double mc_gaussian_sum_at(const mc_gaussian_sum *sum, int power, double r)
+{
+    double total = 0;
+    for (int k = 0; k < sum->count; k++) {
+        const mc_gaussian_term *term = &sum->terms[k];
+        total += term->coefficient * pow(r, term->n - 2 + power) * exp(-term->exponent * r * r);
+    }
+    return total;
+}
+
 typedef struct {
     mc_origin origin; /* in the file that it was read from */
     int core_electrons;

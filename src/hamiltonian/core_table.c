@@ -8,14 +8,6 @@ static const double FIRST_RADIUS = 1e-5, LAST_RADIUS = 100; /* bohr */
 /* The non-local part ends where it falls below this for good, in hartree. */
 static const double NEGLIGIBLE = 1e-5;
 
-static double r_times_sum(const mc_gaussian_sum *sum, double r)
-{
-    double total = 0;
-    for (const mc_gaussian_term *t = sum->terms; t && t < sum->terms + sum->count; t++)
-        total += t->coefficient * pow(r, t->n - 1) * exp(-t->exponent * r * r);
-    return total;
-}
-
 mc_status mc_core_tabulate(const mc_core_potential *core, int atomic_number, mc_arena *arena,
                            mc_pseudopotential_spec *table, mc_error *err)
 {
@@ -35,15 +27,15 @@ mc_status mc_core_tabulate(const mc_core_potential *core, int atomic_number, mc_
     const double step = pow(LAST_RADIUS / FIRST_RADIUS, 1.0 / (POINTS - 1));
     for (int i = 0; i < POINTS; i++) {
         const double r = table->radii[i] = FIRST_RADIUS * pow(step, i);
-        table->r_times_v[local][i] = r_times_sum(&core->local, r) - table->valence;
+        table->r_times_v[local][i] = mc_gaussian_sum_at(&core->local, 1, r) - table->valence;
         for (int l = 0; l < local; l++) {
-            const double extra = r_times_sum(&core->channels[l], r);
+            const double extra = mc_gaussian_sum_at(&core->channels[l], 1, r);
             table->r_times_v[l][i] = table->r_times_v[local][i] + extra;
             if (fabs(extra) > NEGLIGIBLE * r) table->cutoff = r * step;
         }
     }
     if (table->cutoff < LAST_RADIUS &&
-        fabs(r_times_sum(&core->local, LAST_RADIUS)) < NEGLIGIBLE * NEGLIGIBLE)
+        fabs(mc_gaussian_sum_at(&core->local, 1, LAST_RADIUS)) < NEGLIGIBLE * NEGLIGIBLE)
         return MC_OK;
     return mc_fail_at(err, core->origin,
                       "the pseudopotential of %s has not died away at %g bohr; expected rows of a "

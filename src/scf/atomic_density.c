@@ -68,19 +68,12 @@ typedef struct {
     channel channels[OCCUPIED_LS];
 } radial_atom;
 
-static double evaluate(const mc_gaussian_sum *sum, double r)
-{
-    double value = 0;
-    for (const mc_gaussian_term *term = sum->terms; term < sum->terms + sum->count; term++)
-        value += term->coefficient * pow(r, term->n - 2) * exp(-term->exponent * r * r);
-    return value;
-}
-
 static double bare_potential(const mc_scf_atom *atom, int l, double r)
 {
     double value = l * (l + 1) / (2 * r * r) - mc_scf_atom_charge(atom) / r;
-    if (atom->core) value += evaluate(&atom->core->local, r);
-    if (atom->core && l < atom->core->channel_count) value += evaluate(&atom->core->channels[l], r);
+    if (atom->core) value += mc_gaussian_sum_at(&atom->core->local, 0, r);
+    if (atom->core && l < atom->core->channel_count)
+        value += mc_gaussian_sum_at(&atom->core->channels[l], 0, r);
     return value;
 }
 

@@ -26,13 +26,9 @@ static mc_status repel_nuclei(const mc_scf_spec *spec, double *energy, mc_error 
     return MC_OK;
 }
 
-static mc_status combine_functions(mc_fock_builder *builder, bool orthogonalise, mc_error *err)
+static mc_status combine_functions(mc_fock_builder *builder, mc_error *err)
 {
     const size_t n = builder->functions;
-    if (!orthogonalise) {
-        for (size_t i = 0; i < n; i++) builder->combinations[i * n + i] = 1;
-        return MC_OK;
-    }
     double *values = builder->scratch[0];
     memcpy(builder->combinations, builder->overlap, n * n * sizeof(double));
     MC_TRY(mc_matrix_orthogonalise(n, LEAST_OVERLAP, builder->combinations, values, &builder->size,
@@ -42,8 +38,8 @@ static mc_status combine_functions(mc_fock_builder *builder, bool orthogonalise,
 }
 
 mc_status mc_fock_open(const mc_scf_spec *spec, const mc_gaussian_basis *basis,
-                       const mc_scf_machine *machine, bool orthogonalise, mc_arena *arena,
-                       mc_fock_builder *builder, mc_error *err)
+                       const mc_scf_machine *machine, mc_arena *arena, mc_fock_builder *builder,
+                       mc_error *err)
 {
     const size_t n = basis->function_count;
     const bool unrestricted = spec->method == MC_SCF_UHF;
@@ -66,7 +62,7 @@ mc_status mc_fock_open(const mc_scf_spec *spec, const mc_gaussian_basis *basis,
     mc_one_electron integrals;
     MC_TRY(mc_one_electron_make(basis, spec->atom_count, spec->atoms, arena, &integrals, err));
     builder->overlap = integrals.overlap;
-    MC_TRY(combine_functions(builder, orthogonalise, err));
+    MC_TRY(combine_functions(builder, err));
     if (builder->size < spec->electrons[0])
         return mc_fail_at(err, spec->origin,
                           "the basis has %d independent functions, too few for %d electrons of one "

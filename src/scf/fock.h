@@ -32,11 +32,10 @@ typedef struct {
 /* A threshold at which the energy is good to about 1e-9 Ha. */
 #define MC_FOCK_TIGHT 1e-12
 
-/* Without `orthogonalise`, the combinations are the functions themselves. Close the builder, which
- * must start as {0}, whether this succeeds or not. */
+/* Close the builder, which must start as {0}, whether this succeeds or not. */
 mc_status mc_fock_open(const mc_scf_spec *spec, const mc_gaussian_basis *basis,
-                       const mc_scf_machine *machine, bool orthogonalise, mc_arena *arena,
-                       mc_fock_builder *builder, mc_error *err);
+                       const mc_scf_machine *machine, mc_arena *arena, mc_fock_builder *builder,
+                       mc_error *err);
 void mc_fock_close(mc_fock_builder *builder);
 
 mc_status mc_scf_state_make(const mc_fock_builder *builder, mc_arena *arena, mc_scf_state *state,

@@ -153,7 +153,7 @@ static mc_status solve(const mc_scf_spec *spec, const mc_scf_machine *machine, s
     mc_fock_builder *builder = &s->builder;
     MC_TRY(check_electrons(spec, err));
     MC_TRY(mc_gaussian_basis_make(spec->atom_count, spec->atoms, arena, &result->basis, err));
-    MC_TRY(mc_fock_open(spec, &result->basis, machine, true, &s->arena, builder, err));
+    MC_TRY(mc_fock_open(spec, &result->basis, machine, &s->arena, builder, err));
     MC_TRY(mc_scf_state_make(builder, &s->arena, &s->atoms, err));
     MC_TRY(mc_scf_state_make(builder, &s->arena, &s->best, err));
     MC_TRY(mc_descent_make(spec, builder, &s->arena, &s->descent, err));
@@ -177,36 +177,6 @@ mc_status mc_hartree_fock_solve(const mc_scf_spec *spec, const mc_scf_machine *m
     solver s = {0};
     *result = (mc_scf_result){0};
     const mc_status status = solve(spec, machine, &s, arena, result, err);
-    mc_fock_close(&s.builder);
-    mc_arena_release(&s.arena);
-    omp_set_num_threads(threads);
-    return status;
-}
-
-static mc_status evaluate(const mc_scf_spec *spec, const mc_scf_machine *machine,
-                          const double *const occupied[2], mc_gaussian_basis *basis, solver *s,
-                          mc_error *err)
-{
-    mc_fock_builder *builder = &s->builder;
-    MC_TRY(mc_gaussian_basis_make(spec->atom_count, spec->atoms, &s->arena, basis, err));
-    MC_TRY(mc_fock_open(spec, basis, machine, false, &s->arena, builder, err));
-    MC_TRY(mc_scf_state_make(builder, &s->arena, &s->best, err));
-    for (int set = 0; set < builder->sets; set++)
-        cblas_dcopy(spec->electrons[set] * builder->size, occupied[set], 1,
-                    s->best.orbitals + set * mc_fock_area(builder), 1);
-    mc_fock_occupy(builder, &s->best);
-    return mc_fock_build(builder, &builder->empty, MC_FOCK_TIGHT, &s->best, err);
-}
-
-mc_status mc_hartree_fock_energy(const mc_scf_spec *spec, const mc_scf_machine *machine,
-                                 const double *const occupied[2], double *energy, mc_error *err)
-{
-    const int threads = omp_get_max_threads();
-    omp_set_num_threads(machine->threads);
-    solver s = {0};
-    mc_gaussian_basis basis;
-    const mc_status status = evaluate(spec, machine, occupied, &basis, &s, err);
-    *energy = s.best.energy;
     mc_fock_close(&s.builder);
     mc_arena_release(&s.arena);
     omp_set_num_threads(threads);

@@ -40,9 +40,3 @@ typedef struct {
 /* Logs each iteration. Fails with MC_RUN_FAILED if it does not converge. */
 mc_status mc_hartree_fock_solve(const mc_scf_spec *spec, const mc_scf_machine *machine,
                                 mc_arena *arena, mc_scf_result *result, mc_error *err);
-
-/* The energy of given orthonormal orbitals, as [electrons[spin]][function_count] in the order of
- * mc_gaussian_basis_make. The down spin's are read only for UHF; else they are the first of the up.
- */
-mc_status mc_hartree_fock_energy(const mc_scf_spec *spec, const mc_scf_machine *machine,
-                                 const double *const occupied[2], double *energy, mc_error *err);

@@ -240,12 +240,7 @@ static void weigh_points(const projection *p, double *weights)
 {
     for (int point = 0; point < p->point_count; point++)
         for (int l = 0; l * l < p->projector_count; l++) {
-            const double r = p->radii[point];
-            double sum = 0;
-            for (int k = 0; k < p->core->channels[l].count; k++) {
-                const mc_gaussian_term *term = &p->core->channels[l].terms[k];
-                sum += term->coefficient * pow(r, term->n) * exp(-term->exponent * r * r);
-            }
+            const double sum = mc_gaussian_sum_at(&p->core->channels[l], 2, p->radii[point]);
             for (int m = 0; m <= 2 * l; m++) *weights++ = p->weights[point] * sum;
         }
 }

@@ -44,6 +44,30 @@ static void set_up(diatomic *d, int first, int second, int unpaired, mc_scf_meth
         .method = method};
 }
 
+/* The nuclei's repulsion, plus the sum over spins of D . (h + (J_up + J_down - K) / 2). */
+static double energy_of(const diatomic *d, const mc_scf_result *result, const mc_one_electron *h)
+{
+    mc_error err;
+    mc_repulsion *repulsion = NULL;
+    enum { AREA = MOST * MOST };
+    double density[2 * AREA], j[2 * AREA], k[2 * AREA];
+    for (int spin = 0; spin < 2; spin++) {
+        const double *orbitals = result->coefficients[spin % result->spin_count];
+        mc_matrix_product_tn(MOST, MOST, d->spec.electrons[spin], orbitals, orbitals,
+                             density + spin * AREA);
+    }
+    assert_ok(mc_cpu_repulsion.create(&result->basis, 1, 0, &repulsion, &err));
+    assert_ok(mc_cpu_repulsion.digest(repulsion, 2, density, 1e-13, j, k, &err));
+    mc_cpu_repulsion.destroy(repulsion);
+    double energy = d->atoms[0].atomic_number * d->atoms[1].atomic_number / d->atoms[1].position[2];
+    for (int at = 0; at < 2 * AREA; at++) {
+        const int i = at % AREA;
+        energy +=
+            density[at] * (h->kinetic[i] + h->potential[i] + (j[i] + j[AREA + i] - k[at]) / 2);
+    }
+    return energy;
+}
+
 static void orbitals_are_orthonormal_and_give_the_energy(void **state)
 {
     (void)state;
@@ -61,10 +85,7 @@ static void orbitals_are_orthonormal_and_give_the_energy(void **state)
             mc_matrix_project(MOST, MOST, result.coefficients[spin], integrals.overlap, half, unit);
             for (int k = 0; k < MOST * MOST; k++) assert_near(unit[k], k % (MOST + 1) == 0, 1e-11);
         }
-        const double *const occupied[2] = {result.coefficients[0], result.coefficients[1]};
-        double energy = 0;
-        assert_ok(mc_hartree_fock_energy(&d.spec, &d.machine, occupied, &energy, &err));
-        assert_near(energy, result.energy, 1e-9);
+        assert_near(energy_of(&d, &result, &integrals), result.energy, 1e-9);
         mc_arena_release(&d.arena);
     }
 }

@@ -20,7 +20,12 @@ typedef struct {
     /* NULL if the term is linear in its parameters. */
     void (*update_derivative)(const mc_jastrow_parameters *parameters, int p,
                               mc_jastrow_term *derivative);
+    double (*pair_transform)(const mc_jastrow_term *term, const mc_system *system, double k);
 } mc_jastrow_family;
+
+/* The Fourier transform (bohr^3) of the u(r_ij) by which a term correlates a pair of electrons, as
+ * a mean over spins and over the cell's reciprocal vectors of length k. For Chiesa's correction. */
+double mc_jastrow_pair_transform(const mc_jastrow_term *term, const mc_system *system, double k);
 
 /* Appends <id>_0 to <id>_<count - 1>, with the correlation's coefficients or zeros. */
 mc_status mc_list_coefficients(mc_jastrow_parameters *parameters, int correlation, int count,

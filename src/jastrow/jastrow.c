@@ -24,6 +24,11 @@ void mc_jastrow_log(const mc_jastrow_spec *spec, const mc_jastrow_term *term)
     FAMILIES[spec->kind]->describe(spec, term);
 }
 
+double mc_jastrow_pair_transform(const mc_jastrow_term *term, const mc_system *system, double k)
+{
+    return FAMILIES[term->kind]->pair_transform(term, system, k);
+}
+
 mc_status mc_list_coefficients(mc_jastrow_parameters *parameters, int correlation, int count,
                                bool used, mc_arena *arena, mc_error *err)
 {

@@ -9,7 +9,8 @@
 #include <stdlib.h>
 
 static const double SAME_SHELL = 1e-10, SAME_IN_CRYSTAL = 1e-8, NO_STRUCTURE = 1e-12;
-static const double MOST_TRIED = 1e8; /* indices in the box around the cutoff's sphere */
+static const double SAME_LENGTH = 1e-5; /* relative, for a lattice typed to few digits */
+static const double MOST_TRIED = 1e8;   /* indices in the box around the cutoff's sphere */
 
 typedef struct {
     double g[3];
@@ -256,8 +257,23 @@ static mc_status create_derivative(const mc_jastrow_parameters *parameters, int 
     return MC_OK;
 }
 
+/* b (|rho|^2 - N) is the sum over pairs of b exp(i G . r_ij), at G and at -G. */
+static double pair_transform(const mc_jastrow_term *term, const mc_system *system, double k)
+{
+    const mc_waves *waves = &term->waves;
+    double sum = 0;
+    int count = 0;
+    for (const mc_wave *wave = waves->list; wave < waves->list + waves->count; wave++) {
+        if (wave->one_body || fabs(mc_length(wave->g) - k) > SAME_LENGTH * k) continue;
+        sum += wave->b;
+        count++;
+    }
+    return count > 0 ? -system->cell.volume * sum / count : 0;
+}
+
 const mc_jastrow_family mc_k_space_family = {.build = build,
                                              .describe = describe,
                                              .list_parameters = list_parameters,
                                              .set_values = set_values,
-                                             .create_derivative = create_derivative};
+                                             .create_derivative = create_derivative,
+                                             .pair_transform = pair_transform};

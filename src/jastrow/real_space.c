@@ -1,5 +1,6 @@
 #include "jastrow/real_space.h"
 
+#include "base/constants.h"
 #include "base/log.h"
 #include "jastrow/assignment.h"
 #include "jastrow/tables.h"
@@ -215,10 +216,41 @@ static void describe(const mc_jastrow_spec *spec, const mc_jastrow_term *term)
     }
 }
 
+static double spline_transform(const mc_radial *u, double k)
+{
+    enum { RADIAL_INTERVALS = 999 }; /* as in QMCPACK */
+    const double step = u->cutoff / RADIAL_INTERVALS;
+    double sum = 0;
+    for (int i = 1; i < RADIAL_INTERVALS; i++) {
+        const double r = i * step;
+        double t;
+        const size_t row = (size_t)mc_radial_locate(r, u->scale, u->intervals, &t);
+        sum += r * sin(k * r) * mc_cubic(&u->coefficients[4 * row], t);
+    }
+    return 4 * MC_PI * step * sum / k;
+}
+
+/* Two groups have QMCPACK's weights. Its formula would give a lone group a quarter of its due.
+ * A Pade function has no cutoff, and so no transform. */
+static double pair_transform(const mc_jastrow_term *term, const mc_system *system, double k)
+{
+    const int *counts = system->spin_count;
+    double u_k = 0;
+    for (int a = 0; a < MC_SPINS && term->kind == MC_TWO_BODY; a++)
+        for (int b = 0; b < MC_SPINS; b++) {
+            const mc_functor *u = &term->functors[b][a];
+            if (counts[a] == 0 || counts[b] == 0 || u->form != MC_FUNCTOR_SPLINE) continue;
+            const double weight = counts[1 - a] ? 0.5 * counts[b] / (counts[a] + counts[b]) : 1;
+            u_k += weight * spline_transform(&u->spline, k);
+        }
+    return u_k;
+}
+
 const mc_jastrow_family mc_real_space_family = {
     .build = build,
     .describe = describe,
     .list_parameters = mc_real_space_list_parameters,
     .set_values = mc_real_space_set_values,
     .create_derivative = mc_real_space_create_derivative,
-    .update_derivative = mc_real_space_update_derivative};
+    .update_derivative = mc_real_space_update_derivative,
+    .pair_transform = pair_transform};

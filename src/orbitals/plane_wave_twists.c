@@ -43,13 +43,16 @@ static void apply(const mc_twist_request *request, const mc_weighted_twist *twis
 
 static mc_status add_levels(mc_spectrum *all, int spin)
 {
-    const int count = 2 * all->request->system->electrons.count[spin] + 64;
+    const mc_electrons_spec *electrons = &all->request->system->electrons;
+    const double mass = electrons->kinds ? electrons->kinds[spin].mass : 1;
+    const int count = 2 * electrons->count[spin] + 64;
     double *energies;
     MC_TRY(MC_ALLOCATE(all->scratch, energies, count, all->err));
     MC_TRY(mc_spectrum_reserve(all, (double)count * all->set->count));
     for (int t = 0; t < all->set->count; t++) {
         MC_TRY(mc_plane_waves_lowest(all->cell, all->request->spec->origin, all->set->list[t].k,
                                      count, energies, all->err));
+        for (int i = 0; i < count; i++) energies[i] /= mass;
         mc_spectrum_add(all, t, spin, energies, count);
     }
     return MC_OK;

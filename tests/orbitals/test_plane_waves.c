@@ -1,6 +1,7 @@
 /* Which free-electron waves are chosen, and in what order. */
 #include "base/log.h"
 #include "orbitals/orbital_setup.h"
+#include "orbitals/twist_set.h"
 #include "support/testing.h"
 #include "system/system_spec.h"
 
@@ -103,6 +104,24 @@ static void an_open_cell_is_refused(void **state)
     assert_refused(build(NULL, (mc_orbital_spec){.size = 1}, &err), "periodic cell");
 }
 
+/* The shells k^2 = 0, 1 and 2 hold 1, 6 and 12 waves, at the energies k^2 / 2m. */
+static void a_given_fermi_level_heeds_each_group_s_mass(void **state)
+{
+    (void)state;
+    mc_error err;
+    mc_system_spec system = {
+        .cell = {.boundary = MC_PERIODIC},
+        .electrons = {.count = {7, 7}, .kinds = (mc_particle_kind[]){{1, -1}, {2, -1}}}};
+    memcpy(system.cell.lattice, CUBE, sizeof CUBE);
+    const mc_twists_spec twists = {.grid = {1, 1, 1}, .grand_canonical = true, .fermi_level = 0.6};
+    const mc_orbital_spec gas = {.family = MC_PLANE_WAVES};
+    const mc_twist_request request = {.spec = &twists, .system = &system, .orbitals = {&gas, &gas}};
+    mc_twist_set set;
+    assert_ok(mc_twist_set_make(&request, &arena, &set, &err));
+    assert_int_equal(set.list[0].electrons[0], 7);
+    assert_int_equal(set.list[0].electrons[1], 19);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -111,6 +130,7 @@ int main(void)
         cmocka_unit_test(a_sheared_twisted_cell_gets_the_shortest_waves),
         cmocka_unit_test(an_excitation_replaces_a_wave),
         cmocka_unit_test(an_open_cell_is_refused),
+        cmocka_unit_test(a_given_fermi_level_heeds_each_group_s_mass),
     };
     const int failures = cmocka_run_group_tests(tests, NULL, NULL);
     mc_arena_release(&arena);

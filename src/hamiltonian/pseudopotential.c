@@ -125,10 +125,15 @@ static double interpolate(const mc_pseudopotential_spec *spec, const double *r_t
     return sum;
 }
 
+/* A potential that is still -Z / r at its first grid point stays so below it, and is not levelled
+ * off: a table's first interval is much wider than that point's radius, and would all be spoilt. */
 double mc_local_correction(const mc_pseudopotential_spec *spec, double r)
 {
+    const double *r_times_v = spec->r_times_v[local_channel(spec)];
+    const double first = r_times_v[0] + spec->valence;
     if (r > spec->radii[spec->point_count - 1] * (1 + 1e-12)) return 0;
-    return interpolate(spec, spec->r_times_v[local_channel(spec)], r) + spec->valence;
+    if (r < spec->radii[0] && fabs(first) < 1e-3 * spec->valence) return first * r / spec->radii[0];
+    return interpolate(spec, r_times_v, r) + spec->valence;
 }
 
 double mc_local_correction_range(const mc_pseudopotential_spec *spec)

@@ -1,5 +1,6 @@
 /* Pseudopotential tables and checks, and the columns. */
 #include "base/log.h"
+#include "hamiltonian/core_table.h"
 #include "support/reference_coulomb.h"
 #include "support/sample.h"
 #include "support/testing.h"
@@ -59,6 +60,33 @@ static void tables_are_small_and_accurate_on_even_and_logarithmic_grids(void **s
     assert_ok(sample_prepare(s, &err));
     assert_tables_follow_the_formulas(s, 3e-6);
     assert_string_equal(mc_warnings(), "");
+}
+
+/* A logarithmic grid does not reach the nucleus, where a light atom's 1s electrons are. */
+static void a_bare_nucleus_among_pseudopotentials_keeps_its_singularity(void **state)
+{
+    mc_error err;
+    sample *s = *state;
+    s->spec.system.cell.boundary = MC_PERIODIC;
+    assert_ok(mc_core_tabulate(NULL, 3, &s->arena, &s->spec.hamiltonian.pseudo.entries[0], &err));
+    assert_ok(sample_prepare(s, &err));
+    const mc_radial *f = &s->setup.model.hamiltonian.local_ecp.f[0];
+    assert_near(table_at(f, 0), -3, 1e-9);
+    assert_in_range(f->intervals, 16, 400);
+}
+
+static void mpc_does_not_take_a_trapped_gas_to_be_uniform(void **state)
+{
+    (void)state;
+    mc_error err;
+    sample s;
+    sample_describe(&(sample_recipe){.cell = BOX_CELL, .up = 2}, &s);
+    s.spec.hamiltonian.coulombs[0].unphysical = true;
+    s.spec.hamiltonian.mpc = (mc_mpc_spec){.present = true, .physical = true};
+    assert_ok(sample_prepare(&s, &err));
+    s.spec.hamiltonian.trap = (mc_harmonic_trap){.present = true, .stiffness = 1};
+    assert_refused(sample_prepare(&s, &err), "harmonic potential");
+    sample_release(&s);
 }
 
 static void the_range_is_rounded_up_and_has_a_default(void **state)
@@ -247,6 +275,9 @@ int main(void)
                                         sample_teardown),
         cmocka_unit_test_setup_teardown(a_cell_too_small_for_a_pseudopotential_is_warned_of,
                                         describe, sample_teardown),
+        cmocka_unit_test_setup_teardown(a_bare_nucleus_among_pseudopotentials_keeps_its_singularity,
+                                        describe, sample_teardown),
+        cmocka_unit_test(mpc_does_not_take_a_trapped_gas_to_be_uniform),
         cmocka_unit_test(the_bound_on_ions_in_range_holds_and_is_tight),
         cmocka_unit_test_setup_teardown(spheres_that_overlap_only_in_pairs_count_as_two, describe,
                                         sample_teardown),

@@ -1,7 +1,6 @@
 #include "cli/launch.h"
 
 #include "base/clock.h"
-#include "base/hash.h"
 #include "base/log.h"
 #include "base/signals.h"
 #include "cli/band_lists.h"
@@ -69,16 +68,17 @@ static mc_status read_input(workspace *work, mc_error *err)
     return mc_schedule_count(job, &setting, 0, counts, err);
 }
 
-/* Ranks that read different inputs would wait for each other for ever. */
+/* Ranks that read different inputs would mix two systems, or wait for each other for ever. */
 static mc_status compare_inputs(const workspace *work, mc_error *err)
 {
     const mc_ranks *ranks = work->launch->ranks;
     const mc_job *job = &work->input.job;
-    const uint32_t hash = mc_hash(job->text, job->text_size);
-    const double lowest = mc_ranks_min(ranks, hash);
-    if (mc_ranks_max(ranks, hash) == lowest) return MC_OK;
-    return mc_fail_at(err, (mc_origin){.file = job->path},
-                      "the ranks see different contents; expected one file that all of them share");
+    const double lowest = mc_ranks_min(ranks, job->texts_hash);
+    if (mc_ranks_max(ranks, job->texts_hash) == lowest) return MC_OK;
+    return mc_fail_at(
+        err, (mc_origin){.file = job->path},
+        "the ranks see different contents here, or in an include or a pseudopotential; "
+        "expected files that all of them share");
 }
 
 mc_status mc_choose_seed(const mc_options *options, const mc_job *job, const uint64_t *earlier,

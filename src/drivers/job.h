@@ -96,6 +96,7 @@ typedef struct {
     const char *path; /* of the main input, as given */
     const char *text; /* its bytes, followed by a 0 */
     size_t text_size;
+    uint32_t texts_hash; /* of every text file that was loaded */
 
     const char *id; /* <project id>: the prefix of output files, which may name a folder */
     mc_origin id_origin;

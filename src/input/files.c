@@ -1,4 +1,5 @@
 /* Finding and loading the files that an input names. */
+#include "base/hash.h"
 #include "input/reader.h"
 
 #include <errno.h>
@@ -84,6 +85,7 @@ mc_status mc_load_file(mc_reader *reader, const char *path, mc_origin at, const 
     if (!file) return mc_fail_at(reader->err, at, "cannot read \"%s\": %s", path, strerror(errno));
     const bool whole = fread(buffer, 1, *size, file) == *size;
     fclose(file);
+    reader->job->texts_hash = 31 * reader->job->texts_hash + mc_hash(buffer, *size);
     return whole ? MC_OK : mc_fail_at(reader->err, at, "cannot read all of \"%s\"", path);
 }
 

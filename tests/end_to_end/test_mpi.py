@@ -85,6 +85,17 @@ def test_an_error_on_one_rank_ends_all_with_one_message(mcrun, tmp_path):
     assert len(re.findall("Fatal Error: .*input.xml", run.stderr)) == 1
 
 
+def test_ranks_that_see_different_pseudopotentials_are_refused(mcrun, tmp_path):
+    text = shortened("water/water.xml", tmp_path / "run")
+    shutil.copytree(tmp_path / "run", tmp_path / "stale")
+    (tmp_path / "stale" / "input.xml").write_text(text)
+    with (tmp_path / "stale" / "O.ccECP.xml").open("a") as table:
+        table.write("<!-- another version -->\n")
+    first = [*mpirun(1), *mcrun.command("input.xml")]
+    run = mcrun(text, launcher=[*first, ":", "-n", "1", "-wdir", tmp_path / "stale"], check=False)
+    assert run.status == 2 and "the ranks see different contents" in run.stderr
+
+
 @pytest.mark.parametrize("inputs", [2, 4])
 def test_an_ensemble_gives_each_input_its_own_bits(mcrun, inputs):
     alone = bits(mcrun(job(), folder="alone"))

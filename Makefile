@@ -2,6 +2,8 @@
 # make demo            install what is missing, build, and run an example
 # make test            install what is missing, build, and run every test
 # make test-sanitize   the tests under AddressSanitizer and UBSan
+# make test-races      the examples under ThreadSanitizer
+# make bench           the benchmarks
 # make install         install under PREFIX; also uninstall, and dist for a tarball
 # make lint            formatting, static analysis and layering
 # Settings are the variables with ?= below, as in `make CUDA_ARCH=90 MPI=no`. V=1 shows commands.

@@ -63,7 +63,8 @@ mc_status mc_plan_sections(const mc_run *run, const mc_snapshot *snapshot, mc_ar
     mc_schedule_setting setting = {.ranks = run->ranks->size,
                                    .threads = run->options.threads,
                                    .electrons = mc_run_electrons(run),
-                                   .stored_walkers = present};
+                                   .stored_walkers = present,
+                                   .on_gpu = run->on_gpu};
     MC_TRY(mc_fit_auto_walkers(run, &setting, err));
     const int begun = (int)snapshot->state.section;
     plan->first = begun > 0 ? begun : 0;

@@ -9,6 +9,8 @@ static const double MOST_SWEEPS = 0x1p39; /* within the random streams' counter 
 static const double BIAS_PER_ELECTRON = 0.005, TOLERATED_BIAS = 0.1;
 enum { FEWEST_CHOSEN = 128, UNTARGETED_WALKERS = 1024, MOST_CHOSEN = 4096 };
 
+enum { SHORTEST_CHAIN = 4096 }; /* sweeps: long beside the transient of a walker's start */
+
 const char *mc_method_name(mc_method method)
 {
     if (method == MC_METHOD_OPTIMISE) return "optimisation";
@@ -64,6 +66,21 @@ static int64_t chosen_walkers(const mc_section *section, const mc_schedule_setti
     return (int64_t)fmax(bounded, setting->auto_walkers);
 }
 
+/* Where `samples` alone fix the effort, a GPU shares them among more walkers. Doubling keeps the
+ * usual counts of samples and blocks exact. */
+static int64_t default_walkers(const mc_section *section, const mc_schedule_setting *setting)
+{
+    int64_t walkers =
+        (int64_t)setting->ranks * (section->crowds ? section->crowds : setting->threads);
+    if (!setting->on_gpu || section->legacy || section->steps || section->method == MC_METHOD_DMC)
+        return walkers;
+    const double samples = (double)section->samples;
+    const double most = fmin(fmin(setting->auto_walkers, samples / section->blocks),
+                             samples * section->substeps / SHORTEST_CHAIN);
+    while (2.0 * (double)walkers <= most) walkers *= 2;
+    return walkers;
+}
+
 static int64_t starting_walkers(const mc_job *job, const mc_schedule_setting *setting,
                                 const mc_counts *counts, int index)
 {
@@ -84,7 +101,7 @@ static int64_t starting_walkers(const mc_job *job, const mc_schedule_setting *se
                (section->walkers < threads ? threads : section->walkers / threads * threads);
     if (index > 0) return counts[index - 1].target;
     if (setting->stored_walkers) return setting->stored_walkers;
-    return ranks * (section->crowds ? section->crowds : threads);
+    return default_walkers(section, setting);
 }
 
 /* Legacy `samples` are rounded up to a multiple of the walkers, and lengthen a run that is too

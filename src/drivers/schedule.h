@@ -19,6 +19,7 @@ typedef struct {
     int roomy_walkers; /* the most that leave DMC its room */
     int electrons;
     int stored_walkers; /* in the job's walker sets */
+    bool on_gpu;
 } mc_schedule_setting;
 
 /* Fills counts[job->section_count] from section `first` on. If that is not 0, the section before

@@ -46,6 +46,25 @@ static void batched_counts_go_by_precedence(void **state)
     assert_refused(count(), "walkers_per_rank is 7 on 2 ranks");
 }
 
+static void a_gpu_shares_given_samples_among_long_chains(void **state)
+{
+    (void)state;
+    start(false);
+    setting = (mc_schedule_setting){.ranks = 1, .threads = 1, .auto_walkers = 640};
+    sections[0].samples = 1 << 18;
+    sections[0].blocks = 128;
+    assert_int_equal(walkers_of(0), 1);
+    setting.on_gpu = true;
+    assert_int_equal(walkers_of(0), 64);
+    assert_int_equal(counts[0].walkers * counts[0].steps * sections[0].blocks, 1 << 18);
+    sections[0].substeps = 100;
+    assert_int_equal(walkers_of(0), 512); /* no more than fill the device */
+    sections[0].blocks = 1 << 14;
+    assert_int_equal(walkers_of(0), 16); /* a block has at least one step */
+    sections[0].steps = 16;
+    assert_int_equal(walkers_of(0), 1);
+}
+
 static void a_batched_target_creates_no_walkers_and_carries_over(void **state)
 {
     (void)state;
@@ -137,6 +156,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(batched_counts_go_by_precedence),
+        cmocka_unit_test(a_gpu_shares_given_samples_among_long_chains),
         cmocka_unit_test(a_batched_target_creates_no_walkers_and_carries_over),
         cmocka_unit_test(batched_samples_set_or_bound_the_steps),
         cmocka_unit_test(legacy_walkers_are_rounded_and_heeded_only_around_loops),

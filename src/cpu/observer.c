@@ -119,7 +119,11 @@ void mc_observe(mc_worker *worker, mc_stream stream, double weight, mc_bin *bins
         switch (observable->kind) {
         case MC_PAIR_CORRELATION: count_pairs(worker, observable, self->sums); break;
         case MC_STRUCTURE_FACTOR: find_structure_factor(worker, observable, self->sums); break;
-        default: mc_observe_off_diagonal(worker, index, stream); break;
+        case MC_MOMENTUM: mc_observe_momentum(worker, index, stream); break;
+        case MC_DENSITY_MATRIX: mc_observe_density_matrix(worker, index, stream); break;
+        case MC_DENSITY:
+        case MC_GROUP_KINETIC:
+        case MC_SITE_DEVIATION: break; /* particle sums, above */
         }
         for (size_t k = 0; k < observable->size; k++)
             add_to_bin(&bins[observable->first + k], weight * self->sums[k]);

@@ -34,9 +34,11 @@ mc_status mc_observer_create(mc_observer **observer, const mc_observables *obser
 void mc_observe(mc_worker *worker, mc_stream stream, double weight, mc_bin *bins)
     MC_VARIANT(mc_observe);
 
-/* Adds to the sums of observable number `index`, a momentum distribution or a density matrix. */
-void mc_observe_off_diagonal(mc_worker *worker, int index, mc_stream stream)
-    MC_VARIANT(mc_observe_off_diagonal);
+/* These add to the sums of observable number `index`; see off_diagonal.c. */
+void mc_observe_momentum(mc_worker *worker, int index, mc_stream stream)
+    MC_VARIANT(mc_observe_momentum);
+void mc_observe_density_matrix(mc_worker *worker, int index, mc_stream stream)
+    MC_VARIANT(mc_observe_density_matrix);
 
 /* cos and sin of k . r for `count` points; 0 in the rest of the last vector. */
 MC_INLINE void mc_find_phases(const double k[3], double (*r)[3], int count, mc_real *cosines,

@@ -58,11 +58,12 @@ static void add_momenta(const mc_worker *worker, const mc_observable *momentum, 
     }
 }
 
-static void find_momentum(mc_worker *worker, int index, mc_stream stream)
+void mc_observe_momentum(mc_worker *worker, int index, mc_stream stream)
 {
     const mc_observer *self = worker->observer;
     const mc_observable *momentum = &self->observables->list[index];
     double points[MC_POINT_GROUP][3];
+    find_standing_jastrow(worker);
     for (int point = 0; point < momentum->point_count; point++) {
         const int p = point % MC_POINT_GROUP;
         mc_observable_point(momentum, index, stream, point, points[p]);
@@ -101,7 +102,7 @@ static void add_to_matrix(const mc_observer_basis *basis, double (*ratios)[2], i
     }
 }
 
-static void find_density_matrix(mc_worker *worker, int index, mc_stream stream)
+void mc_observe_density_matrix(mc_worker *worker, int index, mc_stream stream)
 {
     const mc_observer *self = worker->observer;
     const mc_observable *observable = &self->observables->list[index];
@@ -109,6 +110,7 @@ static void find_density_matrix(mc_worker *worker, int index, mc_stream stream)
     const mc_system *system = &worker->tables->model->system;
     const ptrdiff_t count = basis->orbitals.count;
     mc_wide_z *up = (mc_wide_z *)self->sums, *down = up + count * count;
+    find_standing_jastrow(worker);
     for (int i = 0; i < system->electron_count; i++)
         evaluate_basis(basis, worker->positions[i], basis->at_electrons + i * count);
     for (int point = 0; point < observable->point_count; point++) {
@@ -119,13 +121,4 @@ static void find_density_matrix(mc_worker *worker, int index, mc_stream stream)
         add_to_matrix(basis, self->ratios, 0, system->spin_count[0], up);
         add_to_matrix(basis, self->ratios, system->spin_count[0], system->electron_count, down);
     }
-}
-
-void mc_observe_off_diagonal(mc_worker *worker, int index, mc_stream stream)
-{
-    find_standing_jastrow(worker);
-    if (worker->observer->observables->list[index].kind == MC_MOMENTUM)
-        find_momentum(worker, index, stream);
-    else
-        find_density_matrix(worker, index, stream);
 }

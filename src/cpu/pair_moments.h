@@ -6,8 +6,8 @@
 #include "jastrow/jastrow.h"
 
 /* How a function u of one electron's position enters a sample:
- *     O += of_o u,    E += of_e u + ((lap u / 2 + velocity . grad u) / mass, if there is a
- * velocity) */
+ *     O += of_o u,    E += of_e u + (lap u / 2 + velocity . grad u) / mass
+ * Without a velocity the last term is left out. */
 typedef struct {
     int electron, spin;
     double of_o, of_e; /* of_o is halved for a function of two electrons */

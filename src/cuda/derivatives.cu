@@ -1,7 +1,8 @@
 /* Compiled for each precision.
  * Derivatives by the Jastrow parameters (wavefunction/derivatives.h). A warp takes one parameter of
  * one walker, and evaluates dJ/dp as it would any Jastrow term. The parameters of a three-body
- * function share its moments instead, and a team takes all those of one walker. */
+ * function share its moments instead: their warps only clear their entries, to which one team for
+ * each walker then adds. */
 #include "cuda/jastrow.cuh"
 #include "cuda/quadrature.cuh"
 #include "cuda/reduce.cuh"

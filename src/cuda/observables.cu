@@ -239,8 +239,8 @@ void accumulate_at_points(mc_queue &queue, const mc_crowd &crowd,
                                         (long long)(t.scratch.bytes / sizeof(double))};
     const mc_matrices<double> electrons = {crowd.state<double>(0, model.positions), 3,
                                            (long long)(model.slab_bytes / sizeof(double))};
-    mc_measure_kinetic(queue,
-                       crowd); /* for each electron's part of J, which a T-move may have changed */
+    /* For each electron's part of J, which a T-move may have changed. */
+    mc_measure_kinetic(queue, crowd);
     if (matrix)
         tabulate(queue, crowd.walkers, t, basis, basis_pitch(t.basis_size), electrons,
                  model.electrons, t.scratch.basis);
@@ -310,17 +310,26 @@ void mc_observer::accumulate(mc_queue &queue, const mc_crowd &crowd,
         const task t = {observable, index,     bins + observable.first, weights, scratch, scratches,
                         {},         basis_size};
         if (mc_needs_kinetic(&observable)) mc_measure_kinetic(queue, crowd);
-        if (mc_is_particle_sum(&observable))
+        switch (observable.kind) {
+        case MC_DENSITY:
+        case MC_GROUP_KINETIC:
+        case MC_SITE_DEVIATION:
             queue.launch(add_particles, dim3(crowd.walkers), THREADS, 0, crowd, t);
-        else if (observable.kind == MC_PAIR_CORRELATION)
+            break;
+        case MC_PAIR_CORRELATION:
             queue.launch(
                 count_pairs,
                 dim3(crowd.walkers, mc_divide_up(3LL * observable.bins, HISTOGRAM_WINDOW)), THREADS,
                 mc_clamp(3LL * observable.bins, 0, HISTOGRAM_WINDOW) * sizeof(unsigned), crowd, t);
-        else if (observable.kind == MC_STRUCTURE_FACTOR)
+            break;
+        case MC_STRUCTURE_FACTOR:
             queue.launch(add_structure_factor, dim3(crowd.walkers), THREADS, 0, crowd, t);
-        else
+            break;
+        case MC_MOMENTUM:
+        case MC_DENSITY_MATRIX:
             accumulate_at_points(queue, crowd, orbitals, bases[index], t);
+            break;
+        }
     }
 }
 

@@ -4,8 +4,8 @@
  *                                               five rows of reals; it ends with a synchronisation
  *     useful_threads(orbitals)                  how many more than a row has entries can help in it
  *     folded_length()                           the reals of an inverse's column in the set's
- * basis, or 0 if its ratios need no such thing and has an overload of mc_quadrature_ratios
- * (cuda/kernels.cuh). */
+ *                                               basis, or 0 if its ratios need no such thing
+ * and has an overload of mc_quadrature_ratios (cuda/kernels.cuh). */
 #pragma once
 #include "cuda/lcao.cuh"
 #include "cuda/model.cuh"

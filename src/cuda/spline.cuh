@@ -1,7 +1,7 @@
 /* B-spline orbitals on the device (orbitals/spline.h). T is the table's own precision.
  * With psi = exp(i k.r) u:
- *     grad psi = exp(i k.r) (grad u + i k u),    lap psi = exp(i k.r) (lap u + 2 i k.grad u - k^2
- * u) */
+ *     grad psi = exp(i k.r) (grad u + i k u)
+ *     lap psi  = exp(i k.r) (lap u + 2 i k.grad u - k^2 u) */
 #pragma once
 #include "cuda/arithmetic.cuh"
 #include "orbitals/spline.h"

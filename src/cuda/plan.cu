@@ -196,7 +196,8 @@ mc_status mc_plan_resources(const mc_device_tables &tables, const mc_layout &lay
     if (result != cudaSuccess)
         return mc_fail(err, MC_DEVICE_FAILED, "CUDA could not read the free memory: %s",
                        cudaGetErrorString(result));
-    mc_inverter_walkers(device, tables.model.inverted_order(), INT_MAX, &inverter);
+    const int inverted =
+        mc_inverter_walkers(device, tables.model.inverted_order(), INT_MAX, &inverter);
 
     const size_t sorted_points = plan.bins ? plan.scratch.point_capacity : 0;
     const size_t observing =
@@ -211,21 +212,20 @@ mc_status mc_plan_resources(const mc_device_tables &tables, const mc_layout &lay
     const size_t per_walker = observing + tables.model.slab_bytes + plan.scratch.bytes +
                               sorted_points * sizeof(unsigned) + sizeof(mc_step_result) +
                               sizeof(uint64_t) + 2 * sizeof(int) + 2 * MC_SPINS * sizeof(double);
-    const size_t fixed = bins + samples + for_code_and_cublas + inverter +
+    const size_t fixed = bins + samples + for_code_and_cublas +
                          plan.crowds * (for_each_handle + plan.bins * sizeof(unsigned));
     /* An even part of the whole, not of what is free: sharers plan at different times. */
     const size_t part = total / mc_clamp(tables.options.sharers, 1, INT_MAX),
                  held = tables.queue.allocated_bytes();
     const size_t left = part > held ? part - held : 0, share = left < available ? left : available;
     const int indexable = mc_clamp(UINT_MAX / (long long)(sorted_points + 1), 1, 1 << 24);
+    /* Only the first `inverted` slots add to the inverter, and large determinants have fewer. */
+    const size_t room = share > fixed ? share - fixed : 0;
+    const size_t few = room / (per_walker + inverter / inverted);
+    const size_t slots = few < (size_t)inverted ? few : (room - inverter) / per_walker;
 
-    *resources = {{},
-                  held,
-                  per_walker,
-                  tables.model.slab_bytes,
-                  share > fixed ? mc_clamp((long long)((share - fixed) / per_walker), 0, indexable)
-                                : 0,
-                  0};
+    *resources = {
+        {}, held, per_walker, tables.model.slab_bytes, mc_clamp((long long)slots, 0, indexable), 0};
     snprintf(resources->name, sizeof resources->name, "%s", device.name);
     /* About a million electrons fill the device between two synchronisations. */
     const int per_multiprocessor = mc_clamp(4096 / tables.model.electrons, 2, 128);

@@ -1,5 +1,6 @@
 #include "cuda/queue.cuh"
 
+#include <limits.h>
 #include <stdio.h>
 
 void mc_queue::open(int device_index)
@@ -83,7 +84,12 @@ void mc_queue::copy(void *to, const void *from, size_t bytes)
 void mc_queue::copy(void *to, size_t to_pitch, const void *from, size_t from_pitch, size_t bytes,
                     int rows)
 {
-    if (!failed() && bytes > 0 && rows > 0)
+    /* CUDA's pitches end at 2 GiB, which a slab passes at some 7,300 electrons of each spin. */
+    if (to_pitch > INT_MAX || from_pitch > INT_MAX)
+        for (int row = 0; row < rows; row++)
+            copy(static_cast<char *>(to) + row * to_pitch,
+                 static_cast<const char *>(from) + row * from_pitch, bytes);
+    else if (!failed() && bytes > 0 && rows > 0)
         check(cudaMemcpy2DAsync(to, to_pitch, from, from_pitch, bytes, rows, cudaMemcpyDefault,
                                 stream),
               "copy memory");

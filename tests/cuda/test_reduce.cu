@@ -114,6 +114,16 @@ static void converts_to_every_kind(void **)
     check_conversion<mc_value_z>(queue, from);
 }
 
+static void copies_rows_that_lie_more_than_2_gib_apart(void **)
+{
+    mc_queue queue;
+    open_or_skip(queue);
+    const int given = 7;
+    int *device = queue.allocate<int>(1);
+    queue.copy(device, (size_t)3 << 30, &given, sizeof given, sizeof given, 1);
+    assert_int_equal(download(queue, device, 1)[0], given);
+}
+
 static void a_failed_call_is_reported(void **)
 {
     mc_queue queue;
@@ -130,6 +140,7 @@ int main()
     const CMUnitTest tests[] = {cmocka_unit_test(every_reduction_is_right_at_every_length),
                                 cmocka_unit_test(a_batch_repeats_bit_for_bit_and_keeps_a_nan),
                                 cmocka_unit_test(converts_to_every_kind),
+                                cmocka_unit_test(copies_rows_that_lie_more_than_2_gib_apart),
                                 cmocka_unit_test(a_failed_call_is_reported)};
     return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -90,6 +90,7 @@ cudaError_t cudaMemcpyAsync(void *to, const void *from, size_t bytes, int, cudaS
 cudaError_t cudaMemcpy2DAsync(void *to, size_t to_pitch, const void *from, size_t from_pitch,
                               size_t bytes, size_t rows, int, cudaStream_t)
 {
+    if (to_pitch > INT32_MAX || from_pitch > INT32_MAX) return cudaErrorInvalidValue;
     for (size_t row = 0; row < rows; row++)
         memcpy(static_cast<char *>(to) + row * to_pitch,
                static_cast<const char *>(from) + row * from_pitch, bytes);

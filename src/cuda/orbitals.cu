@@ -129,6 +129,11 @@ mc_status mc_upload_orbitals(mc_queue &queue, const mc_device_model &model,
     mc_scratch_arena scratch;
     const int reals = count * model.parts;
     set->form = form_of(orbitals);
+    /* Kernels of a complex kind are not compiled for this form; see mc_orbital_set::visit. */
+    if (set->form == mc_orbital_set::LCAO && model.parts == 2)
+        return mc_fail(err, MC_BAD_INPUT,
+                       "the GPU cannot use a molecule's LCAO orbitals with a complex wave "
+                       "function; try --device cpu");
     const bool folds = model.projectors != nullptr;
     switch (set->form) {
     case mc_orbital_set::SINGLE_SPLINE:

@@ -45,6 +45,7 @@ typedef struct {
     mc_origin samples_origin; /* `samples`; else no file */
     mc_method method;
     bool legacy;       /* driver_version is legacy and the method has no "_batch" */
+    bool undated;      /* batched only because nothing in the input tells its version */
     bool use_drift;    /* VMC only */
     bool joint_moves;  /* all particles move at once; legacy only */
     bool l2_diffusion; /* DMC only; false without L2 terms */

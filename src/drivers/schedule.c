@@ -139,6 +139,13 @@ static mc_status count_batched_steps(const mc_section *section, mc_counts *count
     return MC_OK;
 }
 
+/* More samples than the steps give are an error in a batched section, and usual in a legacy one. */
+static bool has_legacy_samples(const mc_section *section, int64_t walkers)
+{
+    return section->undated && section->method != MC_METHOD_DMC && section->steps &&
+           divide_up(section->samples, walkers * section->blocks) > section->steps;
+}
+
 static mc_status count_section(const mc_job *job, const mc_schedule_setting *setting,
                                mc_counts *all, int index, mc_error *err)
 {
@@ -158,7 +165,7 @@ static mc_status count_section(const mc_job *job, const mc_schedule_setting *set
     counts->target = section->method == MC_METHOD_DMC && section->target_walkers
                          ? section->target_walkers
                          : counts->walkers;
-    if (section->legacy)
+    if (section->legacy || has_legacy_samples(section, counts->walkers))
         count_legacy_steps(section, setting, counts);
     else
         MC_TRY(count_batched_steps(section, counts, err));

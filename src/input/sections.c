@@ -142,7 +142,7 @@ const mc_rule mc_loop_rule = {
 
 typedef struct {
     mc_reader *reader;
-    bool legacy;
+    bool legacy, undated;
     int next_series, loops;
 } section_list;
 
@@ -152,21 +152,39 @@ static const mc_field *legacy_parameter(const mc_element *qmc)
     return mc_get_any(qmc, "walkers stepsbetweensamples samplesperthread");
 }
 
-static bool has_legacy_section(const mc_element *parent)
+/* QMCPACK takes every other word to mean that all particles move at once. */
+static bool moves_jointly(const mc_element *qmc)
 {
-    MC_EACH_CHILD (qmc, parent, &mc_qmc_rule)
-        if (legacy_parameter(qmc)) return true;
+    return strcasecmp(mc_get_text(qmc, "move", "pbyp"), "pbyp") != 0;
+}
+
+static bool looks_legacy(const mc_element *qmc)
+{
+    return legacy_parameter(qmc) || moves_jointly(qmc);
+}
+
+static bool looks_batched(const mc_element *qmc)
+{
+    return mc_get_any(qmc, "total_walkers walkers_per_rank crowds") ||
+           strcasestr(mc_get_text(qmc, "method", ""), "_batch");
+}
+
+static bool any_section(const mc_element *simulation, bool (*test)(const mc_element *qmc))
+{
+    MC_EACH_CHILD (loop, simulation, &mc_loop_rule)
+        MC_EACH_CHILD (qmc, loop, &mc_qmc_rule)
+            if (test(qmc)) return true;
+    MC_EACH_CHILD (qmc, simulation, &mc_qmc_rule)
+        if (test(qmc)) return true;
     return false;
 }
 
-/* An input from before driver_version existed shows its age by its parameters. */
-static bool is_legacy(const mc_element *simulation)
+/* An input from before driver_version existed may show its age by its sections. */
+static void find_version(const mc_element *simulation, section_list *list)
 {
     const mc_field *version = mc_get(mc_child(simulation, &mc_project_rule), "driver_version");
-    if (version) return version->word == 1;
-    MC_EACH_CHILD (loop, simulation, &mc_loop_rule)
-        if (has_legacy_section(loop)) return true;
-    return has_legacy_section(simulation);
+    list->legacy = version ? version->word == 1 : any_section(simulation, looks_legacy);
+    list->undated = !version && !list->legacy && !any_section(simulation, looks_batched);
 }
 
 static void read_walker_counts(const mc_element *qmc, mc_section *section)
@@ -210,12 +228,6 @@ static void read_dmc(const mc_element *qmc, mc_section *section)
     control->history_scheme =
         (mc_history_scheme)mc_get_word(qmc, "refenergy_update_scheme", MC_HISTORY_UNLIMITED);
     control->disable_branching = mc_get_switch(qmc, "debug_disable_branching", false);
-}
-
-/* QMCPACK takes every other word to mean that all particles move at once. */
-static bool moves_jointly(const mc_element *qmc)
-{
-    return strcasecmp(mc_get_text(qmc, "move", "pbyp"), "pbyp") != 0;
 }
 
 static mc_status check_section(const mc_reader *reader, const mc_element *qmc, bool legacy)
@@ -293,6 +305,7 @@ static mc_status add_section(section_list *list, const mc_element *qmc, int loop
     mc_section *section = &job->sections[job->section_count++];
     *section = mc_section_defaults(dmc ? MC_METHOD_DMC : other, legacy);
     section->origin = qmc->origin;
+    section->undated = list->undated;
     section->series = list->next_series++;
     section->loop = loop;
     section->loop_pass = pass;
@@ -347,9 +360,9 @@ mc_status mc_read_sections(mc_reader *reader)
     const mc_element *simulation = reader->simulation;
     section_list list = {
         .reader = reader,
-        .legacy = is_legacy(simulation),
         .next_series = mc_get_int(mc_child(simulation, &mc_project_rule), "series", 0),
     };
+    find_version(simulation, &list);
     MC_TRY(MC_ALLOCATE(reader->arena, reader->job->sections, MAX_SECTIONS, reader->err));
     for (const mc_element *element = simulation->children; element; element = element->next) {
         if (mc_element_is(element, &mc_qmc_rule)) MC_TRY(add_section(&list, element, 0, 0));

@@ -95,6 +95,19 @@ static void batched_samples_set_or_bound_the_steps(void **state)
     assert_refused(count(), "estimator_period is 5");
 }
 
+static void too_many_samples_date_a_section_as_legacy(void **state)
+{
+    (void)state;
+    start(false);
+    sections[0].undated = true;
+    sections[0].blocks = sections[0].steps = 10;
+    sections[0].samples = 800;
+    assert_int_equal(walkers_of(1), 8);
+    sections[0].samples = 1600;
+    assert_int_equal(walkers_of(1), 1600);
+    assert_int_equal(counts[0].steps, 20);
+}
+
 static void legacy_walkers_are_rounded_and_heeded_only_around_loops(void **state)
 {
     (void)state;
@@ -159,6 +172,7 @@ int main(void)
         cmocka_unit_test(a_gpu_shares_given_samples_among_long_chains),
         cmocka_unit_test(a_batched_target_creates_no_walkers_and_carries_over),
         cmocka_unit_test(batched_samples_set_or_bound_the_steps),
+        cmocka_unit_test(too_many_samples_date_a_section_as_legacy),
         cmocka_unit_test(legacy_walkers_are_rounded_and_heeded_only_around_loops),
         cmocka_unit_test(legacy_samples_become_the_population),
         cmocka_unit_test(absurd_lengths_are_refused),

@@ -65,7 +65,7 @@ const mc_rule mc_expansion_rule = {
                           {.names = "spo_dn|spo_1", .type = &mc_text_type},
                           {.names = "optimize", .type = &mc_switch_type},
                           {.names = "reset_coeff", .type = &mc_switch_type}),
-    .inert_attributes = "algorithm Fast",
+    .inert_attributes = "algorithm Fast spo_2", /* a third group is refused among the particles */
     .children = MC_RULES(&list_rule),
 };
 

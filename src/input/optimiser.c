@@ -22,6 +22,15 @@ static const mc_rule cost_rule = {
     .content = &mc_non_negative_type,
 };
 
+static const mc_type excited_type = {.form = MC_FORM_WORD,
+                                     .words = "no|false",
+                                     .missing_words = "yes true",
+                                     .missing_feature = "the targeting of excited states"};
+static const mc_rule stage_rule = {.names = "optimizer",
+                                   .missing_feature = "the stages of the hybrid optimiser"};
+static const mc_rule gradient_test_rule = {.names = "optimize",
+                                           .missing_feature = "the test of parameter gradients"};
+
 const mc_rule mc_optimiser_rule = {
     .names = "linear|linear_batch cslinear optimize|optimise|opt",
     .base = &mc_qmc_rule,
@@ -37,6 +46,7 @@ const mc_rule mc_optimiser_rule = {
         {.names = "sr_regularization", .type = &mc_non_negative_type},
         {.names = "sr_tolerance", .type = &mc_positive_type},
         {.names = "variational_subset", .type = &mc_text_type},
+        {.names = "targetExcited|options_LMY_.targetExcited", .type = &excited_type},
         {.names = "freeze_parameters", .type = &mc_switch_type},
         {.names = "output_vp_override", .type = &mc_switch_type}),
     .inert_parameters =
@@ -44,8 +54,15 @@ const mc_rule mc_optimiser_rule = {
         "bigchange alloweddifference line_search nonlocalpp use_nonlocalpp_deriv GEVMethod "
         "GEVSplit usebuffer stepsize cgsteps eigcg opt_num_crowds max_relative_cost_change "
         "num_shifts cost_increase_tol target_shift_i options_LMY_.max_relative_cost_change "
-        "options_LMY_.num_shifts options_LMY_.cost_increase_tol options_LMY_.target_shift_i",
-    .children = MC_RULES(&cost_rule),
+        "options_LMY_.num_shifts options_LMY_.cost_increase_tol options_LMY_.target_shift_i "
+        "opt_crowd_size dumpXML output_matrices_csv output_matrices_hdf omega store_samples "
+        "filter_param filter_info deriv_threshold block_lm nblocks nolds nkept nsamp_comp "
+        "options_LMY_.block_lm options_LMY_.nblocks options_LMY_.nolds options_LMY_.nkept "
+        "options_LMY_.nsamp_comp variance_correctStr var_weight build_matrix spam "
+        "lm_spam_inner_iter appro_degree chase_lowest chase_closest flavor hybrid Ramp_eta "
+        "Ramp_num TJF_1Body_eta TJF_2Body_eta F_eta Gauss_eta CI_eta Orb_eta Stored_Vectors "
+        "collection_step compute_step print_derivs",
+    .children = MC_RULES(&cost_rule, &stage_rule, &gradient_test_rule),
 };
 
 /* As in QMCPACK, a <cost> replaces only the weight that it names, and without any the line searches

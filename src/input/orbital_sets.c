@@ -1,4 +1,6 @@
 /* <sposet_collection> and <sposet>. Only the sets that a determinant uses are read. */
+#include "base/log.h"
+#include "input/names.h"
 #include "input/orbital_types.h"
 
 #include <string.h>
@@ -50,6 +52,9 @@ const mc_rule mc_coefficient_rule = {
     .content = &mc_reals_type,
 };
 
+static const mc_rule rotation_rule = {.names = "rotated_sposet opt_vars",
+                                      .missing_feature = "orbital rotations"};
+
 const mc_rule mc_orbital_set_rule = {
     .names = "sposet",
     .attributes = MC_KEYS(
@@ -62,11 +67,8 @@ const mc_rule mc_orbital_set_rule = {
         {.names = "energy_max", .type = &mc_real_type},
         {.names = "cuspInfo", .type = &mc_text_type}),
     .inert_attributes = "type source spin optimize optimizable gpu version debug",
-    .children = MC_RULES(&mc_occupation_rule, &mc_coefficient_rule),
+    .children = MC_RULES(&mc_occupation_rule, &mc_coefficient_rule, &rotation_rule),
 };
-
-static const mc_rule rotation_rule = {.names = "rotated_sposet",
-                                      .missing_feature = "orbital rotations"};
 
 const mc_rule mc_collection_rule = {
     .names = "sposet_collection|sposet_builder",
@@ -82,7 +84,8 @@ const mc_rule mc_collection_rule = {
         {.names = "cuspCorrection", .type = &mc_switch_type}),
     .inert_attributes = "name version size transform keyword key PBCimages gpu gpusharing truncate "
                         "buffer save_coefs skip_checks LR_dim_cutoff randomize rmax_core dilation "
-                        "tag usegrid shell shell2 bconds distributed_ranks shared_ranks",
+                        "tag usegrid shell shell2 bconds distributed_ranks shared_ranks "
+                        "smoothing_scheme smoothing_function",
     .children = MC_RULES(&mc_orbital_set_rule, &mc_basis_set_rule, &rotation_rule),
 };
 
@@ -186,6 +189,23 @@ static const mc_orbital_type *const TYPES[] = {
     [MC_LCAO] = &mc_lcao_sets,
 };
 
+/* The rotation that a set's `optimize` asks for starts as none, unless a vp.h5 file holds one. */
+static mc_status check_rotation(const mc_reader *reader, const mc_element *set)
+{
+    const mc_field *request = mc_written_attribute(set, "optimize");
+    if (!request || !mc_names_have("yes rotation", request->text)) return MC_OK;
+    if (reader->stored_rotation)
+        return mc_report_missing(request->origin, "optimize, with the vp.h5 file's /RotatedSPOs,",
+                                 rotation_rule.missing_feature, false, reader->err);
+    bool optimises = false;
+    for (int k = 0; k < reader->job->section_count; k++)
+        optimises |= reader->job->sections[k].method == MC_METHOD_OPTIMISE;
+    if (optimises)
+        mc_warn("%s:%ld: these orbitals stay as they are, since mcrun does not optimise orbitals",
+                request->origin.file, request->origin.line);
+    return MC_OK;
+}
+
 mc_status mc_read_orbital_set(mc_reader *reader, const mc_element *collection,
                               const mc_element *set, const mc_cell_spec *cell,
                               mc_orbital_spec *orbitals)
@@ -199,6 +219,7 @@ mc_status mc_read_orbital_set(mc_reader *reader, const mc_element *collection,
     if (range)
         return mc_report_missing(range->origin, range->name, "ranges of orbitals in a determinant",
                                  false, reader->err);
+    MC_TRY(check_rotation(reader, set));
     orbitals->name = mc_get_text(set, "name", set->name);
     orbitals->origin = set->origin;
     orbitals->collection_origin = collection->origin;

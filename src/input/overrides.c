@@ -27,13 +27,20 @@ static mc_status read_values(const mc_hdf5_reader *file, mc_arena *arena,
     return mc_hdf5_read_doubles(file, values, 1, count, overrides->values, err);
 }
 
-mc_status mc_overrides_load(mc_named_values *overrides, mc_arena *arena, mc_error *err)
+static mc_status load(mc_named_values *overrides, bool *rotation, mc_arena *arena, mc_error *err)
 {
     mc_hdf5_reader file;
     mc_status status = mc_hdf5_reader_open(&file, overrides->file, overrides->origin, err);
     if (status == MC_OK) status = read_values(&file, arena, overrides, err);
+    *rotation = status == MC_OK && mc_hdf5_reader_has(&file, "/RotatedSPOs");
     mc_hdf5_reader_close(&file);
     return status;
+}
+
+mc_status mc_overrides_load(mc_named_values *overrides, mc_arena *arena, mc_error *err)
+{
+    bool rotation;
+    return load(overrides, &rotation, arena, err);
 }
 
 mc_status mc_read_overrides(mc_reader *reader, const mc_element *element,
@@ -42,5 +49,5 @@ mc_status mc_read_overrides(mc_reader *reader, const mc_element *element,
     const mc_field *href = mc_get(element, "href");
     overrides->origin = href->origin;
     MC_TRY(mc_find_file(reader, href->text, href->origin, &overrides->file));
-    return mc_overrides_load(overrides, reader->arena, reader->err);
+    return load(overrides, &reader->stored_rotation, reader->arena, reader->err);
 }

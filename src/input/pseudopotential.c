@@ -63,7 +63,7 @@ static const mc_rule grid_rule = {
         {.names = "ri", .type = &mc_non_negative_type}, {.names = "rf", .type = &mc_positive_type},
         {.names = "scale|ascale", .type = &mc_positive_type},
         {.names = "step|astep", .type = &mc_positive_type}),
-    .inert_attributes = "id name ref",
+    .inert_attributes = "id name ref grid_id grid_def",
 };
 
 static const mc_rule data_rule = {.names = "data", .single = true, .content = &mc_reals_type};
@@ -88,7 +88,7 @@ static const mc_rule semilocal_rule = {
     .attributes = MC_KEYS(
         {.names = "units", .type = &energy_unit_type}, {.names = "format", .type = &quantity_type},
         {.names = "l-local", .type = &channel_type}, {.names = "nrule", .type = &mc_count_type}),
-    .inert_attributes = "npots-down npots-up npots-so npots",
+    .inert_attributes = "npots-down npots-up npots-so npots srule",
     .children = MC_RULES(&channel_rule, &spin_orbit_rule),
 };
 

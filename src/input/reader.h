@@ -17,6 +17,7 @@ typedef struct {
     const mc_element *wavefunction, *hamiltonian;
     const mc_element *electrons, *ions; /* particle sets; there may be no ions */
     int rs_electrons;                   /* those that the cell is sized for; 0 without rs */
+    bool stored_rotation;               /* the vp.h5 file holds a rotation of orbitals */
     const mc_element *estimators[MC_MAX_ESTIMATORS]; /* the job's */
     uint64_t column_estimators;                      /* those that give columns, as bits */
     struct mc_molecule *molecule;                    /* NULL without a <molecule> */

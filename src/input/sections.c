@@ -80,7 +80,8 @@ static const mc_rule dmc_rule = {
                           {.names = "killnode", .type = &kill_node_type}),
     .inert_parameters = "MaxAge branchInterval maxCopy max_branch max_walkers useBareTau "
                         "refEnergy ref_energy en_ref filterscale energybound popcontrol "
-                        "pop_control use_nonblocking swap_walkers swap_trigger fastgrad",
+                        "pop_control use_nonblocking swap_walkers swap_trigger fastgrad "
+                        "warmupByReconfiguration",
 };
 
 static const mc_rule reptation_rule = {
@@ -96,7 +97,7 @@ static const mc_rule choice_rule = {
     .attributes = MC_KEYS({.names = "wavefunction", .type = &mc_text_type},
                           {.names = "hamiltonian", .type = &mc_text_type}),
 };
-static const mc_rule record_rule = {.names = "record", .opaque = true};
+static const mc_rule record_rule = {.names = "record dumpconfig", .opaque = true};
 
 const mc_rule mc_qmc_rule = {
     .names = "qmc",
@@ -108,7 +109,7 @@ const mc_rule mc_qmc_rule = {
                 {.names = "target", .type = &mc_text_type},
                 {.names = "checkpoint", .type = &checkpoint_type},
                 {.names = "append", .type = &mc_switch_type}),
-    .inert_attributes = "gpu multiple warp profiling trace kdelay completed continue id",
+    .inert_attributes = "gpu multiple warp profiling trace walkerlog kdelay completed continue id",
     .parameters = MC_KEYS(
         {.names = "blocks", .type = &mc_count_type}, {.names = "steps", .type = &mc_count_type},
         {.names = "warmupsteps|warmup_steps", .type = &mc_count_or_zero_type},
@@ -130,7 +131,8 @@ const mc_rule mc_qmc_rule = {
         {.names = "samplesperthread|dmcwalkersperthread", .type = &samples_per_thread_type}),
     .inert_parameters = "maxDisplSq checkproperties current recordconfigs recordwalkers "
                         "storeconfigs rewind walkersperthread minimumtargetwalkers "
-                        "crowd_serialize_walkers debug_checks",
+                        "crowd_serialize_walkers debug_checks check_properties record_configs "
+                        "record_walkers minimumsamples measure_imbalance",
     .children = MC_RULES(&mc_estimator_rule, &mc_estimators_rule, &choice_rule, &record_rule),
 };
 

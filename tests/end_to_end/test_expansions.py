@@ -150,6 +150,15 @@ def test_a_parameter_file_overrides_by_name(mcrun, tmp_path, kind):
     assert_same_samples(mcrun, chain(extra=overriding(tmp_path, 0.3, kind)), chain(expected))
 
 
+def test_a_stored_rotation_of_orbitals_is_not_dropped(mcrun, tmp_path):
+    text = chain(extra=overriding(tmp_path, 0.3))
+    with h5py.File(tmp_path / "x.vp.h5", "a") as file:
+        file["RotatedSPOs/rotation_global/rotation_global_up"] = [0.1]
+    mcrun(text, "--check")
+    run = mcrun(text.replace("<sposet ", '<sposet optimize="yes" '), "--check", check=False)
+    assert run.status == 2 and "needs orbital rotations" in run.stderr
+
+
 def test_a_run_is_not_resumed_with_other_parameters(mcrun, tmp_path):
     text = chain(extra=overriding(tmp_path, 0.3))
     mcrun(text)

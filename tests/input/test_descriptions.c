@@ -310,6 +310,26 @@ static void missing_observables_and_repeats_are_warnings(void **state)
         mc_warnings(), "input.xml:60: tau replaces the value that timestep was given on line 58\n");
 }
 
+static void the_settings_of_other_optimisers_pass(void **state)
+{
+    (void)state;
+    read_edited(sample_molecule, "</simulation>",
+                "<qmc method='linear' walkerlog='no'><MinMethod>descent</MinMethod>"
+                "<flavor>ADAM</flavor><CI_eta>0.02</CI_eta><targetExcited>no</targetExcited>"
+                "<omega>-9</omega><block_lm>yes</block_lm></qmc></simulation>");
+    assert_int_equal(job->sections[2].optimiser.method, MC_UPDATE_ADAPTIVE);
+}
+
+static void orbitals_that_an_optimiser_would_rotate_are_warned_of(void **state)
+{
+    (void)state;
+    const char *text = edited(sample_molecule, "name='mo'", "name='mo' optimize='yes'");
+    read_edited(text, "", "");
+    assert_string_equal(mc_warnings(), "");
+    read_edited(text, "'vmc'", "'linear'");
+    assert_contains(mc_warnings(), "input.xml:33: these orbitals stay as they are");
+}
+
 static void likely_oversights_are_warnings(void **state)
 {
     (void)state;
@@ -343,6 +363,8 @@ int main(void)
         input_test(every_dmc_parameter_reaches_the_section),
         input_test(an_input_without_a_version_is_dated_by_its_parameters),
         input_test(missing_observables_and_repeats_are_warnings),
+        input_test(the_settings_of_other_optimisers_pass),
+        input_test(orbitals_that_an_optimiser_would_rotate_are_warned_of),
         input_test(likely_oversights_are_warnings),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -59,6 +59,12 @@ static double correlation(const chooser *c, double cusp, double r)
     return u - last - last_slope * (r * r - end * end) / (2 * end);
 }
 
+/* Spinors are one group, but any two of them can meet as unlike spins do. */
+static double pair_cusp(const chooser *c, bool one_group)
+{
+    return one_group && !c->electrons->spinors ? -0.25 : -0.5;
+}
+
 /* The two-body term would spread out the orbitals' density. This one-body function cancels its mean
  * over the electrons that an ion holds, which are taken to lie in a core and a valence shell. */
 static double compensation(const chooser *c, int species, double r)
@@ -72,8 +78,8 @@ static double compensation(const chooser *c, int species, double r)
     double mean = 0;
     for (int shell = 0; shell < 2; shell++) {
         const double apart = hypot(r, radii[shell]);
-        mean += held[shell] *
-                (like * correlation(c, -0.25, apart) + unlike * correlation(c, -0.5, apart));
+        mean += held[shell] * (like * correlation(c, pair_cusp(c, true), apart) +
+                               unlike * correlation(c, pair_cusp(c, false), apart));
     }
     return -mean;
 }
@@ -141,7 +147,7 @@ static mc_status choose_two_body(const chooser *c)
     MC_TRY(begin_term(c, "J2", MC_TWO_BODY));
     for (int i = 0; i < 3; i++) {
         if (!needed[i]) continue;
-        const double cusp = pairs[i][0] == pairs[i][1] && !c->electrons->spinors ? -0.25 : -0.5;
+        const double cusp = pair_cusp(c, pairs[i][0] == pairs[i][1]);
         double *p = NULL;
         MC_TRY(add_function(
             c, spline(groups[pairs[i][0]], groups[pairs[i][1]], c->size, c->cutoff, cusp), &p));

@@ -1,6 +1,7 @@
 /* From <jastrow> to parameters and back, and the automatic factor. */
 #include "base/log.h"
 #include "input/jastrow_text.h"
+#include "jastrow/automatic.h"
 #include "jastrow/jastrow_parameters.h"
 #include "support/sample_inputs.h"
 #include "support/testing.h"
@@ -197,6 +198,33 @@ static void the_automatic_two_body_term_repels_and_has_the_cusps(void **state)
     mc_arena_release(&f.arena);
 }
 
+/* Each of 2 electrons has one partner, with the cusp of unlike spins in both systems. */
+static void two_spinors_start_with_the_one_body_term_of_opposite_spins(void **state)
+{
+    (void)state;
+    factor f;
+    mc_error err;
+    build(sample_solid, "", &f);
+    mc_system_spec system = f.input.model.system;
+    system.cell.boundary = MC_OPEN;
+    const mc_automatic_request request = {.system = &system,
+                                          .ions = &(mc_automatic_ion){.has_pseudopotential = true},
+                                          .wanted = {[MC_ONE_BODY] = true, [MC_TWO_BODY] = true}};
+    double at_ion[2];
+    for (int spinors = 0; spinors < 2; spinors++) {
+        mc_jastrow_spec terms[MOST_TERMS];
+        int count = 0;
+        system.electrons.spinors = spinors;
+        system.electrons.count[0] = 1 + spinors;
+        system.electrons.count[1] = 1 - spinors;
+        assert_ok(mc_jastrow_choose(&request, &f.arena, terms, &count, &err));
+        at_ion[spinors] = terms[0].correlations[0].coefficients[0];
+    }
+    assert_true(at_ion[0] < 0);
+    assert_near(at_ion[1], at_ion[0], 1e-15);
+    mc_arena_release(&f.arena);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -204,6 +232,7 @@ int main(void)
         input_test(values_set_in_place_equal_those_written_and_read),
         input_test(the_automatic_terms_suit_the_system),
         input_test(the_automatic_two_body_term_repels_and_has_the_cusps),
+        input_test(two_spinors_start_with_the_one_body_term_of_opposite_spins),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -181,10 +181,10 @@ static mc_status build_mpc(builder *b, mc_error *err)
                           "MPC would count the electron-electron energy a second time, after %s; "
                           "expected physical=\"no\" on one of them",
                           ewald->name);
-    if (b->spec->trap.present && !spec->density_file)
+    if ((b->spec->trap.present || spec->tied) && !spec->density_file)
         return mc_fail_at(err, spec->origin,
-                          "MPC needs the density of an ES-HDF file, since in a harmonic potential "
-                          "it is not uniform");
+                          "MPC needs the density of an ES-HDF file, since %s it is not uniform",
+                          spec->tied ? "with <ionwf>" : "in a harmonic potential");
     MC_TRY(check_charges(b, "MPC", spec->origin, err));
     MC_TRY(check_unused(b, "MPC", spec->origin, err));
     MC_TRY(mc_mpc_build(spec, b->system, b->arena, &b->out->mpc, err));

@@ -222,6 +222,7 @@ mc_status mc_read_mpc(mc_reader *reader, const mc_wavefunction_spec *wavefunctio
         if (mc_get_switch(term, "physical", false)) return status;
         mc_warn("%s; the term is skipped", reader->err->text);
     }
+    mpc->tied = wavefunction->sites.count > 0;
     for (int spin = 0; spin < MC_SPINS && !mpc->density_file; spin++) {
         const mc_orbital_spec *orbitals = wavefunction->determinants[spin].orbitals;
         if (!orbitals || orbitals->family != MC_SPLINE) continue;

@@ -236,3 +236,17 @@ def test_an_estimator_without_a_site_for_each_particle_is_skipped(mcrun):
     assert "the estimator is skipped" in run.stdout + run.stderr
     assert "dev" in run.table()
     assert "xyz_dir0" not in run.table()
+
+
+def test_mpc_does_not_take_particles_on_sites_to_be_uniform(mcrun):
+    text = simulation(
+        """<simulationcell><lattice>6 0 0 0 6 0 0 0 6</lattice></simulationcell>
+        <particleset name="e"><group name="u" size="1"><charge>-1</charge></group></particleset>
+        <particleset name="sites">
+          <group name="A"><attrib name="position">1 2 3</attrib></group></particleset>
+        <wavefunction><ionwf source="sites" width="0.5"/></wavefunction>
+        <hamiltonian><pairpot type="MPC" physical="yes"/></hamiltonian>""",
+        vmc(blocks=1),
+    )
+    assert "with <ionwf> it is not uniform" in mcrun(text, check=False).stderr
+    assert "the term is skipped" in mcrun(text.replace('"yes"', '"no"'), "--check").stdout

@@ -12,12 +12,15 @@ static mc_status select_parameters(const mc_run *run, const mc_optimiser_spec *s
                                 *selection, err);
 }
 
-static mc_status check_l2_diffusion(const mc_model_setup *setup, mc_origin at, mc_error *err)
+static mc_status check_l2_diffusion(const mc_model_setup *setup, const mc_section *section,
+                                    mc_error *err)
 {
+    const mc_origin at = section->origin;
     const mc_model *model = &setup->model;
     const char *obstacle = model->system.spinors ? "spinors" : NULL;
     if (model->wavefunction.expansion) obstacle = "many determinants";
     if (mc_has_other_masses(&model->system)) obstacle = "a mass other than 1";
+    if (section->joint_moves) obstacle = "all-particle moves";
     if (obstacle)
         return mc_fail_at(err, at, "L2_diffusion with %s is not supported; expected \"no\"",
                           obstacle);
@@ -39,8 +42,7 @@ static mc_status fit_sections(const mc_run *run, mc_arena *arena, mc_plan *plan,
         const mc_section *section = &run->job->sections[index];
         const bool optimises = section->method == MC_METHOD_OPTIMISE;
         if (section->l2_diffusion)
-            MC_TRY(mc_ranks_agree(run->ranks, check_l2_diffusion(run->setup, section->origin, err),
-                                  err));
+            MC_TRY(mc_ranks_agree(run->ranks, check_l2_diffusion(run->setup, section, err), err));
         if (optimises)
             MC_TRY(mc_ranks_agree(
                 run->ranks,

@@ -1,5 +1,6 @@
 /* The one-body density matrix of each spin, in a basis of orbitals:
  *     n_ab = < sum_i integral dr' conj(phi_a(r')) [Psi(r_i -> r') / Psi] phi_b(r_i) > */
+#include "base/log.h"
 #include "estimators/builder.h"
 #include "estimators/orbital_norms.h"
 #include "orbitals/orbital_setup.h"
@@ -37,6 +38,18 @@ static mc_status place_points(const mc_measurement_builder *b, double *volume)
     observable->point_count =
         spec->grid[0] ? spec->grid[0] * spec->grid[1] * spec->grid[2] : spec->samples;
     return mc_place_box(b, edges, centre, volume);
+}
+
+/* Whether a corner of the box, drawn in a little against rounding, lies beyond a hard wall. */
+static bool passes_wall(const mc_cell *cell, const mc_box *box)
+{
+    for (int corner = 0; corner < 8; corner++) {
+        double s[3], r[3];
+        for (int a = 0; a < 3; a++) s[a] = corner >> a & 1 ? 1 - 1e-6 : 1e-6;
+        for (int k = 0; k < 3; k++) r[k] = box->corner[k] + mc_times_column(s, box->edges, k);
+        if (!mc_cell_allows(cell, r)) return true;
+    }
+    return false;
 }
 
 static mc_status build_basis(const mc_measurement_builder *b, double *norms)
@@ -90,6 +103,10 @@ mc_status mc_build_density_matrix(const mc_measurement_builder *b)
     double volume, *norms;
     MC_TRY(MC_ALLOCATE(b->arena, norms, b->spec->basis.set.size, b->err));
     MC_TRY(place_points(b, &volume));
+    if (passes_wall(b->cell, &b->out->observable.box))
+        mc_warn("%s:%ld: the density matrix's box reaches beyond a hard wall, where the wave "
+                "function is not taken to be 0; leave out scale, corner and center to use the cell",
+                b->spec->origin.file, b->spec->origin.line);
     MC_TRY(build_basis(b, norms));
     b->out->quantity = "one-body density matrix";
     mc_add_box_axes(b);

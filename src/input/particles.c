@@ -373,6 +373,23 @@ static mc_status read_electrons(const mc_reader *reader, const mc_cell_spec *cel
     return MC_OK;
 }
 
+/* A site beyond a wall could be met through a false image along the slab's normal. */
+static mc_status check_sites_in_slab(const mc_sites *sites, const mc_cell_spec *cell, mc_origin at,
+                                     mc_error *err)
+{
+    mc_cell slab;
+    MC_TRY(mc_cell_build(cell, &slab, err));
+    for (int i = 0; i < sites->count; i++) {
+        const double s = mc_between_walls(&slab, sites->positions[i], 2);
+        if (fmin(s, 1 - s) * slab.thickness < -MC_SAME_PLACE)
+            return mc_fail_at(err, at,
+                              "a site is at %.6g of the third lattice vector; expected it between "
+                              "the slab's walls, at %g and %g",
+                              s + slab.lower_wall, slab.lower_wall, slab.lower_wall + 1);
+    }
+    return MC_OK;
+}
+
 mc_status mc_read_sites(const mc_reader *reader, const mc_element *element, const mc_field *group,
                         const mc_cell_spec *cell, mc_sites *sites)
 {
@@ -395,7 +412,8 @@ mc_status mc_read_sites(const mc_reader *reader, const mc_element *element, cons
         for (int i = 0; i < set.count && (!group || g == wanted); i++)
             if (set.group_of[i] == g)
                 memcpy(sites->positions[sites->count++], set.positions[i], sizeof(double[3]));
-    return MC_OK;
+    if (cell->boundary != MC_SLAB) return MC_OK;
+    return check_sites_in_slab(sites, cell, source->origin, reader->err);
 }
 
 mc_status mc_read_particles(mc_reader *reader, mc_system_spec *system)

@@ -250,3 +250,13 @@ def test_mpc_does_not_take_particles_on_sites_to_be_uniform(mcrun):
     )
     assert "with <ionwf> it is not uniform" in mcrun(text, check=False).stderr
     assert "the term is skipped" in mcrun(text.replace('"yes"', '"no"'), "--check").stdout
+
+
+@pytest.mark.parametrize(("lower_wall", "status"), [(0, 0), (-1, 2)])
+def test_sites_lie_between_the_walls_of_a_slab(mcrun, lower_wall, status):
+    cell = f"""<simulationcell><lattice>6 0 0 0 6 0 0 0 9</lattice><bconds>p p n</bconds>
+      <lower_wall>{lower_wall}</lower_wall></simulationcell>"""
+    text = oscillators(GROUND_WIDTHS, vmc()).replace("<qmcsystem>", f"<qmcsystem>{cell}")
+    run = mcrun(text, "--check", check=False)
+    assert run.status == status
+    assert ("between the slab's walls" in run.stderr) == (status != 0)

@@ -122,6 +122,16 @@ def test_a_twist_shifts_the_momenta(mcrun):
     assert np.allclose(found["nk/n/mean"], 2) and np.allclose(found["m/up/mean"], [[[1, 0]]])
 
 
+@pytest.mark.parametrize(("settings", "passes"), [({}, False), ({"center": "0 0 0"}, True)])
+def test_a_density_matrix_beyond_a_wall_is_warned_of(mcrun, settings, passes):
+    walls = "<simulationcell><lattice>9 0 0 0 9 0 0 0 9</lattice><bconds>n n n</bconds>"
+    text = example("hydrogen/hydrogen.xml", vmc())
+    text = text.replace("<qmcsystem>", f"<qmcsystem>{walls}</simulationcell>")
+    matrix = estimator("dm1b", "m", basis="occupied", **settings)
+    run = mcrun(with_estimators(text, in_hamiltonian=matrix), "--check")
+    assert ("reaches beyond a hard wall" in run.stdout) == passes
+
+
 def test_hydrogen_has_its_density_and_no_flux(mcrun):
     bounds = {f"{axis}_{end}": x for axis in "xyz" for end, x in (("min", -1), ("max", 2))}
     listed = (

@@ -1,5 +1,7 @@
 #include "drivers/plan.h"
 
+#include "base/log.h"
+
 /* Replaces the selection of an earlier section, or NULL, unless this section can share it. */
 static mc_status select_parameters(const mc_run *run, const mc_optimiser_spec *spec,
                                    const char **subset, mc_arena *arena, mc_selection **selection,
@@ -12,15 +14,12 @@ static mc_status select_parameters(const mc_run *run, const mc_optimiser_spec *s
                                 *selection, err);
 }
 
-static mc_status check_l2_diffusion(const mc_model_setup *setup, const mc_section *section,
-                                    mc_error *err)
+static mc_status check_l2_diffusion(const mc_model_setup *setup, mc_origin at, mc_error *err)
 {
-    const mc_origin at = section->origin;
     const mc_model *model = &setup->model;
     const char *obstacle = model->system.spinors ? "spinors" : NULL;
     if (model->wavefunction.expansion) obstacle = "many determinants";
     if (mc_has_other_masses(&model->system)) obstacle = "a mass other than 1";
-    if (section->joint_moves) obstacle = "all-particle moves";
     if (obstacle)
         return mc_fail_at(err, at, "L2_diffusion with %s is not supported; expected \"no\"",
                           obstacle);
@@ -41,8 +40,14 @@ static mc_status fit_sections(const mc_run *run, mc_arena *arena, mc_plan *plan,
     for (int index = plan->first; index < run->job->section_count; index++) {
         const mc_section *section = &run->job->sections[index];
         const bool optimises = section->method == MC_METHOD_OPTIMISE;
-        if (section->l2_diffusion)
-            MC_TRY(mc_ranks_agree(run->ranks, check_l2_diffusion(run->setup, section, err), err));
+        if (section->l2_diffusion && section->joint_moves)
+            mc_warn(
+                "%s:%ld: all-particle moves have no L2_diffusion, so the L2 terms are localised; "
+                "use move=\"pbyp\" to diffuse them",
+                section->origin.file, section->origin.line);
+        else if (section->l2_diffusion)
+            MC_TRY(mc_ranks_agree(run->ranks, check_l2_diffusion(run->setup, section->origin, err),
+                                  err));
         if (optimises)
             MC_TRY(mc_ranks_agree(
                 run->ranks,

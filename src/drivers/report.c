@@ -135,7 +135,8 @@ static int list_settings(const mc_sampler *sampler, mc_fact settings[MOST_SETTIN
     *next++ = mc_fact_real("t_move_alpha", section->t_move_alpha, NULL);
     *next++ = mc_fact_real("t_move_gamma", section->t_move_gamma, NULL);
     if (sampler->run->setup->model.hamiltonian.nonlocal.l2)
-        *next++ = mc_fact_text("l2_diffusion", section->l2_diffusion ? "yes" : "no");
+        *next++ = mc_fact_text("l2_diffusion",
+                               section->l2_diffusion && !section->joint_moves ? "yes" : "no");
     *next++ = mc_fact_real("feedback", control->feedback, "hartree");
     *next++ = mc_fact_real("sigma_bound", control->sigma_bound, NULL);
     *next++ = mc_fact_integer("energy_update_interval", control->energy_update_interval);

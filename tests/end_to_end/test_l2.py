@@ -114,10 +114,10 @@ def test_a_resumed_run_keeps_its_diffusion(mcrun):
     assert run("yes", 4).table(1)["L2"].tolist() == unbroken.table(1)["L2"].tolist()
 
 
-def test_all_particle_moves_cannot_diffuse(mcrun):
-    joint = section("dmc", "all", L2_diffusion="yes")
-    run = run_atom(mcrun, potential(FACTOR), joint, check=False)
-    assert run.status == 2 and "L2_diffusion with all-particle moves" in run.stderr
+def test_all_particle_moves_warn_that_they_cannot_diffuse(mcrun):
+    joint = section("dmc", "all", L2_diffusion="yes", timestep=0.01, walkers=32)
+    run = run_atom(mcrun, potential(FACTOR), joint)
+    assert "all-particle moves have no L2_diffusion" in run.stdout + run.stderr
 
 
 def test_a_negative_mass_cannot_diffuse(mcrun):

@@ -119,6 +119,12 @@ MC_INLINE int electron_count(const mc_fermion *self)
     return self->spins[0].table.n + self->spins[1].table.n;
 }
 
+/* z, times i if term k is an imaginary part. */
+MC_INLINE mc_wide phased(const mc_expansion *terms, int k, mc_wide z)
+{
+    return MC_PARTS == 2 && k >= terms->count - terms->imaginary_count ? (mc_wide)(I * z) : z;
+}
+
 static void find_weights(mc_fermion *self, int spin)
 {
     spin_part *other = &self->spins[1 - spin];
@@ -129,7 +135,7 @@ static void find_weights(mc_fermion *self, int spin)
     memset(weights, 0, terms.spins[spin].count * sizeof *weights);
     for (int k = 0; k < terms.count; k++)
         weights[terms.strings[k][spin]] +=
-            terms.coefficients[k] * ratios[terms.strings[k][1 - spin]];
+            terms.coefficients[k] * phased(&terms, k, ratios[terms.strings[k][1 - spin]]);
     other->ratios_known = self->spins[spin].weights_known = true;
 }
 
@@ -314,8 +320,10 @@ MC_INLINE void add_term(const mc_fermion *self, int term, double weight, term_su
 {
     const mc_string_table *up = &self->spins[0].table, *down = &self->spins[1].table;
     const int u = self->expansion->strings[term][0], d = self->expansion->strings[term][1];
-    sum->value += weight * (up->ratios[u] * down->ratios[d]);
-    sum->slope += weight * (up->slopes[u] * down->ratios[d] + up->ratios[u] * down->slopes[d]);
+    sum->value += weight * phased(self->expansion, term, up->ratios[u] * down->ratios[d]);
+    sum->slope +=
+        weight * phased(self->expansion, term,
+                        up->slopes[u] * down->ratios[d] + up->ratios[u] * down->slopes[d]);
 }
 
 static void differentiate(mc_fermion *self, const mc_derivatives *parameters,

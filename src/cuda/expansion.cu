@@ -128,8 +128,9 @@ __global__ void differentiate_coefficients(MC_CONSTANT mc_crowd crowd,
     for (int p = team.rank; p < parameters.expansion_count; p += team.size) {
         mc_wide value = {}, slope = {};
         for (int e = parameters.first[p]; e < parameters.first[p + 1]; e++) {
-            const int *string = crowd.model.expansion.strings[parameters.terms[e]];
-            const mc_wide weight = mc_convert<mc_wide>(parameters.weights[e]) * scale;
+            const int term = parameters.terms[e], *string = crowd.model.expansion.strings[term];
+            const mc_wide weight =
+                mc_phased(crowd.model.expansion, term, parameters.weights[e]) * scale;
             const mc_wide r_up = up.array(up.at.ratios)[string[0]],
                           r_down = down.array(down.at.ratios)[string[1]];
             value = value + weight * r_up * r_down;

@@ -45,6 +45,13 @@ static __noinline__ __device__ mc_wide mc_adjugate(mc_wide *s, int k)
     return determinant;
 }
 
+/* x, times i if the term is an imaginary part. */
+MC_INLINE mc_wide mc_phased(const mc_device_expansion &expansion, int term, double x)
+{
+    const bool real = MC_PARTS == 1 || term < expansion.real_count;
+    return mc_convert<mc_wide>(mc_complex<double>{real ? x : 0, real ? 0 : x});
+}
+
 /* One spin's tables for one walker. The team calls each method together, and ends it synchronised.
  */
 struct mc_expansion_tables {
@@ -153,7 +160,7 @@ struct mc_expansion_tables {
         const mc_wide *others = array(crowd.scratch.expansion[1 - spin].ratios);
         const auto term = [&](size_t e) {
             const int k = strings.terms[e];
-            return mc_convert<mc_wide>(expansion.coefficients[k]) *
+            return mc_phased(expansion, k, expansion.coefficients[k]) *
                    others[expansion.strings[k][1 - spin]];
         };
         sum_lists(strings.count, strings.first_term, term,

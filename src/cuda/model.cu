@@ -51,6 +51,7 @@ mc_status upload_expansion(mc_queue &queue, mc_arena *scratch, const mc_expansio
 {
     if (!expansion) return MC_OK;
     out->expansion.present = true;
+    out->expansion.real_count = expansion->count - expansion->imaginary_count;
     out->expansion.strings = queue.upload(expansion->strings, expansion->count);
     for (int spin = 0; spin < MC_SPINS; spin++)
         MC_TRY(mc_upload_strings(queue, scratch, *expansion, spin, out->spins[spin],

@@ -45,6 +45,7 @@ struct mc_device_strings {
 
 struct mc_device_expansion {
     bool present;
+    int real_count; /* later terms count i times */
     const double *coefficients;
     const int (*strings)[MC_SPINS];
     mc_device_strings spins[MC_SPINS];

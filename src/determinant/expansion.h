@@ -28,6 +28,8 @@ typedef struct {
 typedef struct {
     int count;            /* terms */
     double *coefficients; /* real */
-    int (*strings)[2];    /* [count][spin] */
-    mc_strings spins[2];  /* a spin with no electrons has the one empty string */
+    /* A complex c_k is two terms. So many at the end are imaginary parts, and count i times. */
+    int imaginary_count;
+    int (*strings)[2];   /* [count][spin] */
+    mc_strings spins[2]; /* a spin with no electrons has the one empty string */
 } mc_expansion;

@@ -171,7 +171,8 @@ mc_status mc_expansion_build(const mc_expansion_spec *spec, const int electrons[
                              mc_expansion *expansion, mc_error *err)
 {
     int largest = 0;
-    *expansion = (mc_expansion){.count = spec->term_count};
+    *expansion = (mc_expansion){.count = spec->term_count,
+                                .imaginary_count = spec->is_complex ? spec->term_count / 2 : 0};
     MC_TRY(find_largest_term(spec, &largest, err));
     MC_TRY(MC_ALLOCATE(arena, expansion->strings, expansion->count, err));
     for (int spin = 0; spin < 2; spin++) {

@@ -13,6 +13,7 @@ typedef struct {
     mc_origin origin;
     const char *name;
     double coefficient;
+    double imaginary; /* as read; it becomes the coefficient of an entry of its own */
     int first, count; /* its terms */
 } mc_expansion_entry;
 
@@ -21,7 +22,8 @@ typedef struct {
     mc_origin origin;
     const char *file; /* of an HDF5 list; else NULL */
     bool optimised;
-    int dropped; /* entries below the cutoff */
+    bool is_complex; /* the second half of the entries and terms are the first's imaginary parts */
+    int dropped;     /* entries below the cutoff */
     int entry_count, term_count;
     mc_expansion_entry *entries;
     double *weights; /* [term]: a determinant's coefficient within its CSF; else 1 */
@@ -30,6 +32,18 @@ typedef struct {
     int words;
     uint64_t *occupations[2];
 } mc_expansion_spec;
+
+/* The entries that the input lists. */
+static inline int mc_listed_entries(const mc_expansion_spec *spec)
+{
+    return spec->is_complex ? spec->entry_count / 2 : spec->entry_count;
+}
+
+/* The first coefficient fixes the norm and the phase. */
+static inline bool mc_entry_is_optimised(const mc_expansion_spec *spec, int entry)
+{
+    return spec->optimised && entry % mc_listed_entries(spec) > 0;
+}
 
 static inline uint64_t *mc_occupation_of(const mc_expansion_spec *spec, int spin, int term)
 {

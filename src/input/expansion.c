@@ -128,15 +128,6 @@ typedef struct {
     mc_expansion_spec *expansion;
 } xml_list;
 
-static mc_status read_coefficient(const mc_element *element, double *value, mc_error *err)
-{
-    *value = mc_get_real(element, "coeff", 0);
-    const mc_field *imaginary = mc_get(element, "coeff_imag");
-    if (!imaginary || imaginary->number == 0) return MC_OK;
-    return mc_report_missing(imaginary->origin, "a coeff_imag other than 0",
-                             "complex coefficients of determinants", false, err);
-}
-
 static mc_status read_string(const xml_list *list, const mc_element *term, int spin,
                              uint64_t *string)
 {
@@ -172,9 +163,11 @@ static mc_status read_csf_terms(const xml_list *list, const mc_element *csf)
     const mc_element *first = NULL;
     MC_TRY(mc_require_child(csf, &term_rule, &first, list->reader->err));
     MC_EACH_CHILD (term, csf, &term_rule) {
-        double weight = 0;
-        MC_TRY(read_coefficient(term, &weight, list->reader->err));
-        MC_TRY(read_term(list, term, weight));
+        const mc_field *imaginary = mc_get(term, "coeff_imag");
+        if (imaginary && imaginary->number != 0)
+            return mc_field_refuse(imaginary, "0, since a CSF is a real sum of determinants",
+                                   list->reader->err);
+        MC_TRY(read_term(list, term, mc_get_real(term, "coeff", 0)));
     }
     return MC_OK;
 }
@@ -183,17 +176,19 @@ static mc_status read_csf_terms(const xml_list *list, const mc_element *csf)
 static mc_status read_entry(const xml_list *list, const mc_element *element, int place)
 {
     mc_expansion_entry entry = {.origin = element->origin,
-                                .name = mc_get_text(element, "id", NULL)};
-    MC_TRY(read_coefficient(element, &entry.coefficient, list->reader->err));
-    const double given = mc_get_real(element, "qchem_coeff", 0),
-                 original = given != 0 ? given : entry.coefficient;
+                                .name = mc_get_text(element, "id", NULL),
+                                .coefficient = mc_get_real(element, "coeff", 0),
+                                .imaginary = mc_get_real(element, "coeff_imag", 0)};
+    const double size = hypot(entry.coefficient, entry.imaginary),
+                 given = mc_get_real(element, "qchem_coeff", 0),
+                 original = fabs(given != 0 ? given : entry.coefficient);
     if (list->criterion == BY_LEVEL
             ? mc_get_real(element, "exctLvl", 0) > list->cutoff
-            : fabs(list->criterion == BY_ORIGINAL ? original : entry.coefficient) < list->cutoff) {
+            : (list->criterion == BY_ORIGINAL ? original : size) < list->cutoff) {
         list->expansion->dropped++;
         return MC_OK;
     }
-    if (list->csfs && fabs(original) < list->zero_cutoff) entry.coefficient = 0;
+    if (list->csfs && original < list->zero_cutoff) entry.coefficient = entry.imaginary = 0;
     MC_TRY(mc_expansion_add_entry(list->reader, entry, list->csfs ? "CSFcoeff" : "CIcoeff", place,
                                   list->expansion));
     return list->csfs ? read_csf_terms(list, element) : read_term(list, element, 1);
@@ -279,6 +274,44 @@ static mc_status read_xml_list(xml_list *list)
     return MC_OK;
 }
 
+static mc_status copy_entry(mc_reader *reader, const mc_expansion_spec *from,
+                            mc_expansion_entry entry, mc_expansion_spec *to)
+{
+    const int first = entry.first, end = first + entry.count;
+    entry.count = 0;
+    MC_TRY(mc_expansion_add_entry(reader, entry, NULL, 0, to));
+    for (int k = first; k < end; k++) {
+        uint64_t *strings[MC_SPINS];
+        mc_expansion_add_term(to, from->weights[k], strings);
+        for (int spin = 0; spin < MC_SPINS; spin++)
+            memcpy(strings[spin], mc_occupation_of(from, spin, k),
+                   (size_t)from->words * sizeof(uint64_t));
+    }
+    return MC_OK;
+}
+
+/* If any coefficient is complex, each entry gets a second one, <name>_imag. */
+static mc_status separate_imaginary_parts(mc_reader *reader, mc_expansion_spec *expansion)
+{
+    const mc_expansion_spec listed = *expansion;
+    for (int e = 0; e < listed.entry_count; e++)
+        expansion->is_complex |= listed.entries[e].imaginary != 0;
+    if (!expansion->is_complex) return MC_OK;
+    expansion->entry_count = expansion->term_count = 0;
+    MC_TRY(mc_expansion_reserve(reader, 2 * listed.entry_count, 2 * listed.term_count,
+                                64L * listed.words, expansion));
+    for (int e = 0; e < listed.entry_count; e++)
+        MC_TRY(copy_entry(reader, &listed, listed.entries[e], expansion));
+    for (int e = 0; e < listed.entry_count; e++) {
+        mc_expansion_entry entry = listed.entries[e];
+        entry.coefficient = entry.imaginary;
+        MC_TRY(mc_arena_copy_text(reader->arena, mc_path_of("%s_imag", entry.name).text,
+                                  &entry.name, reader->err));
+        MC_TRY(copy_entry(reader, &listed, entry, expansion));
+    }
+    return MC_OK;
+}
+
 mc_status mc_read_expansion(mc_reader *reader, const mc_element *element,
                             const mc_electrons_spec *electrons, mc_expansion_spec *expansion)
 {
@@ -295,7 +328,9 @@ mc_status mc_read_expansion(mc_reader *reader, const mc_element *element,
                           "type=\"DETS\" and no elements in it");
     else
         MC_TRY(mc_read_expansion_file(reader, list, electrons, expansion));
-    if (expansion->optimised && mc_get_switch(element, "reset_coeff", false))
-        for (int e = 1; e < expansion->entry_count; e++) expansion->entries[e].coefficient = 0;
+    MC_TRY(separate_imaginary_parts(reader, expansion));
+    const bool reset = mc_get_switch(element, "reset_coeff", false);
+    for (int e = 0; reset && e < expansion->entry_count; e++)
+        if (mc_entry_is_optimised(expansion, e)) expansion->entries[e].coefficient = 0;
     return MC_OK;
 }

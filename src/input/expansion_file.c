@@ -12,23 +12,19 @@ static mc_status open_named(mc_reader *reader, const mc_field *href, mc_hdf5_rea
     return mc_hdf5_reader_open(file, path, href->origin, reader->err);
 }
 
-/* Those of the ground state are Coeff, and those of excited state N are Coeff_N. */
-static mc_status read_coefficients(const mc_hdf5_reader *file, int state, int count, double *values,
-                                   mc_error *err)
+/* Those of the ground state are Coeff, and those of excited state N are Coeff_N. They become the
+ * list's from `first` on. */
+static mc_status read_coefficients(const mc_hdf5_reader *file, int state, int first, int count,
+                                   const mc_determinant_list *list, mc_error *err)
 {
     const mc_path real = state > 0 ? mc_path_of("/MultiDet/Coeff_%d", state)
                                    : mc_path_of("/MultiDet/Coeff"),
                   imaginary = mc_path_of("%s_imag", real.text);
-    if (mc_hdf5_reader_has(file, imaginary.text)) {
-        MC_TRY(mc_hdf5_read_doubles(file, imaginary.text, 1, count, values, err));
-        for (int k = 0; k < count; k++)
-            if (values[k] != 0)
-                return mc_hdf5_refuse(file, err,
-                                      "%s needs complex coefficients of determinants, which mcrun "
-                                      "does not support",
-                                      imaginary.text);
-    }
-    return mc_hdf5_read_doubles(file, real.text, 1, count, values, err);
+    memset(list->imaginary_parts + first, 0, (size_t)count * sizeof(double));
+    if (mc_hdf5_reader_has(file, imaginary.text))
+        MC_TRY(mc_hdf5_read_doubles(file, imaginary.text, 1, count, list->imaginary_parts + first,
+                                    err));
+    return mc_hdf5_read_doubles(file, real.text, 1, count, list->coefficients + first, err);
 }
 
 static mc_status read_strings(const mc_hdf5_reader *file, int spin, int electrons, mc_arena *arena,
@@ -69,8 +65,8 @@ mc_status mc_read_stored_determinants(const mc_hdf5_reader *file, const mc_eleme
         MC_TRY(read_strings(file, spin, electrons ? electrons->count[spin] : MC_UNKNOWN, arena,
                             list, err));
     MC_TRY(MC_ALLOCATE(arena, list->coefficients, list->count, err));
-    return read_coefficients(file, mc_get_int(element, "ext_level", 0), list->count,
-                             list->coefficients, err);
+    MC_TRY(MC_ALLOCATE(arena, list->imaginary_parts, list->count, err));
+    return read_coefficients(file, mc_get_int(element, "ext_level", 0), 0, list->count, list, err);
 }
 
 /* The file of opt_coeffs leaves out the first coefficient, which is fixed. */
@@ -84,24 +80,30 @@ static mc_status replace_coefficients(mc_reader *reader, const mc_element *eleme
         status =
             mc_hdf5_read_int(&file, "/MultiDet/NbDet", 1, list->count - 1, &count, reader->err);
     if (status == MC_OK)
-        status = read_coefficients(&file, mc_get_int(element, "ext_level", 0), count,
-                                   list->coefficients + 1, reader->err);
+        status = read_coefficients(&file, mc_get_int(element, "ext_level", 0), 1, count, list,
+                                   reader->err);
     mc_hdf5_reader_close(&file);
     return status;
+}
+
+static double imaginary_part(const mc_determinant_list *list, int k)
+{
+    return list->imaginary_parts ? list->imaginary_parts[k] : 0;
 }
 
 static mc_status keep_above_cutoff(mc_reader *reader, const mc_determinant_list *list,
                                    double cutoff, mc_expansion_spec *expansion)
 {
     for (int k = 0; k < list->count; k++)
-        expansion->dropped += fabs(list->coefficients[k]) < cutoff;
+        expansion->dropped += hypot(list->coefficients[k], imaginary_part(list, k)) < cutoff;
     const int kept = list->count - expansion->dropped;
     const size_t words = (size_t)list->words;
     MC_TRY(mc_expansion_reserve(reader, kept, kept, 64L * list->words, expansion));
     for (int k = 0; k < list->count; k++) {
         const mc_expansion_entry entry = {.origin = expansion->origin,
-                                          .coefficient = list->coefficients[k]};
-        if (fabs(entry.coefficient) < cutoff) continue;
+                                          .coefficient = list->coefficients[k],
+                                          .imaginary = imaginary_part(list, k)};
+        if (hypot(entry.coefficient, entry.imaginary) < cutoff) continue;
         uint64_t *strings[MC_SPINS];
         MC_TRY(mc_expansion_add_entry(reader, entry, "CIcoeff", k, expansion));
         mc_expansion_add_term(expansion, 1, strings);

@@ -145,5 +145,11 @@ mc_status mc_read_molecular_file(const mc_hdf5_reader *file, mc_arena *arena, mc
             read_count(file, "/parameters/NbBeta", MC_MAX_PARTICLES, &import->electrons[1], err));
     }
     if (!mc_hdf5_reader_has(file, "/MultiDet")) return MC_OK;
-    return mc_read_stored_determinants(file, NULL, NULL, arena, &import->determinants, err);
+    MC_TRY(mc_read_stored_determinants(file, NULL, NULL, arena, &import->determinants, err));
+    for (int k = 0; k < import->determinants.count; k++)
+        if (import->determinants.imaginary_parts[k] != 0)
+            return mc_hdf5_refuse(
+                file, err,
+                "/MultiDet/Coeff_imag is not zero; expected real coefficients for a molecule");
+    return MC_OK;
 }

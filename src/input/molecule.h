@@ -28,7 +28,8 @@ typedef struct {
     int count; /* 0 for the one determinant of the lowest orbitals */
     int words;
     double *coefficients;
-    uint64_t *strings[2]; /* [count][words], as in determinant/expansion_spec.h */
+    double *imaginary_parts; /* NULL or zero in a molecule */
+    uint64_t *strings[2];    /* [count][words], as in determinant/expansion_spec.h */
 } mc_determinant_list;
 
 typedef struct mc_molecule {

@@ -24,7 +24,7 @@ static int take_entry(writer *w, const mc_element *element)
     char unnamed[MC_NAME_SIZE];
     snprintf(unnamed, sizeof unnamed, "%scoeff_%d",
              mc_names_have("csf", element->name) ? "CSF" : "CI", w->seen++);
-    if (!expansion || expansion->file || w->kept == expansion->entry_count) return -1;
+    if (!expansion || expansion->file || w->kept == mc_listed_entries(expansion)) return -1;
     const mc_expansion_entry *entry = &expansion->entries[w->kept];
     if (entry->origin.line != element->origin.line ||
         strcmp(entry->name, mc_get_text(element, "id", unnamed)) != 0)
@@ -39,12 +39,15 @@ static void open_tag(const writer *w, const mc_element *element, int parameter, 
     const char *replaced = NULL;
     fprintf(w->xml, "\n%*s<%s", 2 * depth, "", element->name);
     if (parameter >= 0) {
-        replaced = "id coeff coeff_real";
+        const double *values = w->parameters->values + parameter;
+        replaced = "id coeff coeff_real coeff_imag";
         mc_print_attribute(w->xml, "id", w->parameters->list[parameter].name);
-        mc_print_number_attribute(w->xml, "coeff", w->parameters->values[parameter]);
+        mc_print_number_attribute(w->xml, "coeff", values[0]);
+        if (expansion->is_complex)
+            mc_print_number_attribute(w->xml, "coeff_imag", values[mc_listed_entries(expansion)]);
     } else if (listed && mc_names_have("detlist", element->name)) {
         replaced = "size cutoff zero_cutoff zerocutoff sortby";
-        mc_print_number_attribute(w->xml, "size", expansion->entry_count);
+        mc_print_number_attribute(w->xml, "size", mc_listed_entries(expansion));
     } else if (listed && mc_names_have("multideterminant", element->name)) {
         replaced = "reset_coeff";
     }

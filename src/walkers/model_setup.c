@@ -48,9 +48,10 @@ static void log_expansion(const mc_expansion_spec *spec, const mc_expansion *exp
     double norm = 0;
     for (int e = 0; e < spec->entry_count; e++)
         norm += spec->entries[e].coefficient * spec->entries[e].coefficient;
-    mc_log("expansion: %d coefficients of %d determinants%s%s, with a sum of squares of %.6g; %d "
+    mc_log("expansion: %d%s coefficients of %d determinants%s%s, with a sum of squares of %.6g; %d "
            "more are below the cutoff",
-           spec->entry_count, spec->term_count, spec->file ? " in " : "",
+           mc_listed_entries(spec), spec->is_complex ? " complex" : "",
+           expansion->count - expansion->imaginary_count, spec->file ? " in " : "",
            spec->file ? spec->file : "", norm, spec->dropped);
     for (int spin = 0; spin < MC_SPINS; spin++) {
         const mc_strings *strings = &expansion->spins[spin];

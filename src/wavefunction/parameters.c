@@ -29,7 +29,7 @@ static mc_status list_coefficients(const mc_system *system, mc_arena *arena,
     for (int e = 0, p = first_coefficient(parameters); e < spec->entry_count; e++, p++) {
         const mc_expansion_entry *entry = &spec->entries[e];
         parameters->list[p] =
-            (mc_parameter){entry->name, "CI", entry->origin, spec->optimised && e > 0};
+            (mc_parameter){entry->name, "CI", entry->origin, mc_entry_is_optimised(spec, e)};
         parameters->values[p] = entry->coefficient;
     }
     MC_TRY(MC_ALLOCATE(arena, parameters->weights, spec->term_count, err));

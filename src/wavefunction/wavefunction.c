@@ -17,6 +17,10 @@ static mc_status check_determinants(const mc_wavefunction_spec *spec,
         return mc_fail_at(err, spec->origin,
                           "spinors with %s are not supported; expected one <determinant>",
                           spec->expansion ? "a multideterminant expansion" : "no determinant");
+    if (spec->expansion && spec->expansion->is_complex && !system->cell.periodic)
+        return mc_fail_at(err, spec->expansion->origin,
+                          "complex coefficients of determinants are not supported in an open cell, "
+                          "whose orbitals are real; expected imaginary parts of 0");
     if (!given[0].orbitals && !given[1].orbitals) {
         if (spec->jastrow_count > 0 || spec->sites.count > 0 || system->cell.periodic) return MC_OK;
         return mc_fail_at(err, spec->origin,
@@ -110,7 +114,7 @@ mc_status mc_wavefunction_add_orbitals(const mc_wavefunction_spec *spec, const m
 {
     const mc_orbital_spec *sets[MC_SPINS] = {set_of(spec, system, 0), set_of(spec, system, 1)};
     mc_orbital_request requests[MC_SPINS] = {{0}};
-    wavefunction->is_complex |= system->spinors;
+    wavefunction->is_complex |= system->spinors || (spec->expansion && spec->expansion->is_complex);
     for (int spin = 0; spin < MC_SPINS; spin++) {
         if (!sets[spin] || (spin > 0 && sets[spin] == sets[0])) continue;
         bool needed = false;

@@ -43,7 +43,7 @@ static void make_trial(trial *t, int up, int down)
                                   .occupations = {t->occupations[0][0], t->occupations[1][0]}};
     for (int k = 0; k < TERMS; k++) {
         const double coefficient = k == LARGEST ? -9 : sample_noise(0, k);
-        t->entries[k] = (mc_expansion_entry){{"list.xml", k + 2}, "term", coefficient, k, 1};
+        t->entries[k] = (mc_expansion_entry){{"list.xml", k + 2}, "term", coefficient, 0, k, 1};
         t->weights[k] = 1 + sample_noise(1, k) / 2;
         for (int spin = 0; spin < 2; spin++)
             draw_string(t->electrons[spin], 2 + spin + 2 * (k % (STRINGS + spin)),

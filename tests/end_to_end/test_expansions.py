@@ -180,7 +180,7 @@ def test_every_rank_has_the_expansion(mcrun, tmp_path):
         ("NbDet", 99, "expected the list's size, 100"),
         ("Coeff", [1.0], "expected 1 x 100"),
         ("Coeff", [np.nan] * 100, "expected finite"),
-        ("Coeff_imag", [0.1] * 100, "needs complex coefficients"),
+        ("Coeff_imag", [0.1] * 100, "complex coefficients .* in an open cell"),
         ("CI_1", [[15]] * 100, "row 0 of /MultiDet/CI_1 occupies 4 orbitals; expected 3"),
         ("CI_1", [[67]] * 100, "has size 6; expected at least 7"),
         ("CI_0", None, "CI_0 is missing"),

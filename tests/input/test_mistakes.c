@@ -142,7 +142,7 @@ static const mistake in_the_expansion[] = {
     {"occ1='100'", "occ1='1 0'", "expected a 0 or a 1 for each orbital", NULL},
     {" beta='001'", "", "lacks the attribute \"beta\"", NULL},
     {"coeff='0.4'", "", "lacks the attribute \"coeff\"", NULL},
-    {"coeff='0.4'", "coeff_real='0.4' coeff_imag='0.1'", "needs complex coefficients", NULL},
+    {"coeff='1' occ0", "coeff_imag='0.1' coeff='1' occ0", "a CSF is a real sum", NULL},
     {"size='3' type", "size='4' type", "the list has 3 CSFs", NULL},
     {"nca='0'", "nca='1'", "add up to the 2 electrons", NULL},
     {"type='CSF'", "type='DETS'", "expected type=\"CSF\"", "<csf id='first'"},

@@ -87,7 +87,8 @@ static number fermion_with(const reference_walker *walker, int electron, const d
     determinants_with(walker, electron, r, own);
     if (!expansion) return own[0] * others[0];
     for (int k = 0; k < expansion->count; k++)
-        sum += expansion->coefficients[k] * own[expansion->strings[k][spin]] *
+        sum += (k < expansion->count - expansion->imaginary_count ? 1 : I) *
+               expansion->coefficients[k] * own[expansion->strings[k][spin]] *
                others[expansion->strings[k][1 - spin]];
     return sum;
 }

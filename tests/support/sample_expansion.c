@@ -55,6 +55,7 @@ mc_expansion *sample_expansion(sample *s)
 {
     mc_expansion *expansion = sample_allocate(s, 1, sizeof *expansion);
     const int count = expansion->count = s->recipe.terms;
+    expansion->imaginary_count = s->recipe.is_complex ? count / 2 : 0;
     expansion->coefficients = sample_allocate(s, count, sizeof *expansion->coefficients);
     expansion->strings = sample_allocate(s, count, sizeof *expansion->strings);
     for (int k = 0; k < count; k++)

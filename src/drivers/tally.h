@@ -56,7 +56,7 @@ MC_INLINE double mc_local_energy(const mc_energy_formula *formula, const mc_step
 MC_INLINE bool mc_tally_measure(mc_tally *tally, const mc_step_result *result, double energy,
                                 double weight)
 {
-    if (!(weight < 1e9 && weight * energy * energy < MC_FIXED_SUM_LIMIT)) {
+    if (!(weight >= 0 && weight < 1e9 && weight * energy * energy < MC_FIXED_SUM_LIMIT)) {
         tally->counts[MC_COUNT_BROKEN]++;
         return false;
     }

@@ -176,6 +176,13 @@ static void renew_checksum(const char *path)
     fclose(file);
 }
 
+/* TREXIO 2.2 can fail to open or close a damaged file without freeing its own handle. */
+// NOLINTNEXTLINE(bugprone-reserved-identifier): LeakSanitizer's hook
+const char *__lsan_default_suppressions(void)
+{
+    return "leak:trexio_open";
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     for_each_file("*", remove_file);

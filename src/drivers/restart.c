@@ -1,5 +1,6 @@
 #include "drivers/restart.h"
 
+#include "drivers/rollback.h"
 #include "drivers/section_record.h"
 #include "drivers/walker_stream.h"
 
@@ -131,9 +132,9 @@ static bool is_sane(const mc_state *state, mc_checkpoint_facts facts)
            within(state->samples_taken, 0, counts->samples_each) &&
            within(facts.walkers - state->samples_taken * counts->walkers, 1, MC_MAX_WALKERS) &&
            within(state->sweep, 0, large) && within(state->control.step, 0, large) &&
-           within(state->rollbacks, 0, large) && state->rollbacks_left >= 0 &&
-           state->recompute_interval >= 1 && within(state->course.pass, 0, large) &&
-           within(state->course.samples, 0, large);
+           within(state->rollbacks, 0, large) &&
+           within(state->rollbacks_left, 0, MC_MAX_ROLLBACKS) && state->recompute_interval >= 1 &&
+           within(state->course.pass, 0, large) && within(state->course.samples, 0, large);
 }
 
 static mc_status refuse_damage(const mc_job *job, mc_error *err)

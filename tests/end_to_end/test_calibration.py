@@ -1,6 +1,6 @@
 """How often the error bars of whole runs cover the exact energy of helium.
 
-docs/statistics.md has the figures for MC_TEST_SEEDS=200, which pytest -s prints.
+docs/statistics.md has the figures for MC_TEST_SEEDS=1000, which pytest -s prints.
 """
 
 import os

@@ -13,7 +13,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from fuzz import EXAMPLES, MOLECULE, ROOT, quick_input
+from fuzz import EXAMPLES, MOLECULE, ROOT, shortened
 
 # One pass of the optimiser and some observables, for the threaded code that only they use.
 OPTIMISE = (
@@ -31,7 +31,7 @@ def is_self_contained(path: Path) -> bool:
 
 
 def is_clean(mcrun: Path, example: Path) -> bool:
-    text = quick_input(example)
+    text = shortened(example)
     more = OPTIMISE + OBSERVE if "<jastrow" in text else OBSERVE
     with tempfile.TemporaryDirectory() as copy:
         shutil.copytree(example.parents[1], copy, dirs_exist_ok=True)  # examples share files

@@ -29,12 +29,16 @@ SHORT_SECTIONS = "".join(
 )
 
 
-def quick_input(example: Path) -> str:
-    """The example with a coarse mesh and next to no sampling, and its files beside it."""
+def shortened(example: Path) -> str:
+    """The example with a coarse mesh and next to no sampling."""
     system = example.read_text().partition("<qmc ")[0]
-    system = re.sub(r'="\.\./[^"]*/', '="', system)
     system = re.sub(r'meshfactor=".*?"', 'meshfactor="0.5"', system)
     return f"{system}{SHORT_SECTIONS}</simulation>\n"
+
+
+def quick_input(example: Path) -> str:
+    """The shortened example, with its files beside it."""
+    return re.sub(r'="\.\./[^"]*/', '="', shortened(example))
 
 
 def run_once(good: Path) -> None:

@@ -101,12 +101,23 @@ mc_status mc_expansion_add_entry(mc_reader *reader, mc_expansion_entry entry, co
     return MC_OK;
 }
 
-void mc_expansion_add_term(mc_expansion_spec *expansion, double weight, uint64_t *strings[MC_SPINS])
+/* Appends a term to the last entry, and points `strings` at its empty occupations. */
+static void add_term(mc_expansion_spec *expansion, double weight, uint64_t *strings[MC_SPINS])
 {
     for (int spin = 0; spin < MC_SPINS; spin++)
         strings[spin] = mc_occupation_of(expansion, spin, expansion->term_count);
     expansion->weights[expansion->term_count++] = weight;
     expansion->entries[expansion->entry_count - 1].count++;
+}
+
+void mc_expansion_copy_term(mc_expansion_spec *expansion, double weight,
+                            uint64_t *const from[MC_SPINS], int row)
+{
+    const size_t words = (size_t)expansion->words;
+    uint64_t *strings[MC_SPINS];
+    add_term(expansion, weight, strings);
+    for (int spin = 0; spin < MC_SPINS; spin++)
+        memcpy(strings[spin], from[spin] + (size_t)row * words, words * sizeof(uint64_t));
 }
 
 int mc_count_occupied(const uint64_t *string, int words)
@@ -152,7 +163,7 @@ static mc_status read_string(const xml_list *list, const mc_element *term, int s
 static mc_status read_term(const xml_list *list, const mc_element *term, double weight)
 {
     uint64_t *strings[MC_SPINS];
-    mc_expansion_add_term(list->expansion, weight, strings);
+    add_term(list->expansion, weight, strings);
     for (int spin = 0; spin < MC_SPINS; spin++)
         MC_TRY(read_string(list, term, spin, strings[spin]));
     return MC_OK;
@@ -280,13 +291,8 @@ static mc_status copy_entry(mc_reader *reader, const mc_expansion_spec *from,
     const int first = entry.first, end = first + entry.count;
     entry.count = 0;
     MC_TRY(mc_expansion_add_entry(reader, entry, NULL, 0, to));
-    for (int k = first; k < end; k++) {
-        uint64_t *strings[MC_SPINS];
-        mc_expansion_add_term(to, from->weights[k], strings);
-        for (int spin = 0; spin < MC_SPINS; spin++)
-            memcpy(strings[spin], mc_occupation_of(from, spin, k),
-                   (size_t)from->words * sizeof(uint64_t));
-    }
+    for (int k = first; k < end; k++)
+        mc_expansion_copy_term(to, from->weights[k], from->occupations, k);
     return MC_OK;
 }
 

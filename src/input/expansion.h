@@ -12,9 +12,9 @@ mc_status mc_expansion_reserve(mc_reader *reader, int entries, int terms, long o
 mc_status mc_expansion_add_entry(mc_reader *reader, mc_expansion_entry entry, const char *prefix,
                                  int place, mc_expansion_spec *expansion);
 
-/* Appends a term to the last entry, and points `strings` at its empty occupations. */
-void mc_expansion_add_term(mc_expansion_spec *expansion, double weight,
-                           uint64_t *strings[MC_SPINS]);
+/* Appends a term to the last entry, with the occupations from[spin][row][words]. */
+void mc_expansion_copy_term(mc_expansion_spec *expansion, double weight,
+                            uint64_t *const from[MC_SPINS], int row);
 
 int mc_count_occupied(const uint64_t *string, int words);
 

@@ -97,19 +97,14 @@ static mc_status keep_above_cutoff(mc_reader *reader, const mc_determinant_list 
     for (int k = 0; k < list->count; k++)
         expansion->dropped += hypot(list->coefficients[k], imaginary_part(list, k)) < cutoff;
     const int kept = list->count - expansion->dropped;
-    const size_t words = (size_t)list->words;
     MC_TRY(mc_expansion_reserve(reader, kept, kept, 64L * list->words, expansion));
     for (int k = 0; k < list->count; k++) {
         const mc_expansion_entry entry = {.origin = expansion->origin,
                                           .coefficient = list->coefficients[k],
                                           .imaginary = imaginary_part(list, k)};
         if (hypot(entry.coefficient, entry.imaginary) < cutoff) continue;
-        uint64_t *strings[MC_SPINS];
         MC_TRY(mc_expansion_add_entry(reader, entry, "CIcoeff", k, expansion));
-        mc_expansion_add_term(expansion, 1, strings);
-        for (int spin = 0; spin < MC_SPINS; spin++)
-            memcpy(strings[spin], list->strings[spin] + (size_t)k * words,
-                   words * sizeof(uint64_t));
+        mc_expansion_copy_term(expansion, 1, list->strings, k);
     }
     return MC_OK;
 }

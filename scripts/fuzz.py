@@ -224,7 +224,7 @@ def fuzz(name: str, seconds: int, replay: Path | None) -> bool:
         *sow(target, folder),
         f"-max_total_time={seconds}",
         f"-artifact_prefix={folder}/",
-        "-timeout=300",  # one stray G-vector asks for a mesh that takes minutes when instrumented
+        "-timeout=300",  # one stray G-vector asks for a fine mesh, which is slow when instrumented
         "-detect_leaks=0",  # that is, only at the end, which is several times quicker
         "-rss_limit_mb=4096",
         "-malloc_limit_mb=2000000000",  # the sanitizer refuses first, and mcrun must cope

@@ -30,12 +30,13 @@ static mc_status select_parameters(const mc_run *run, const mc_section *section,
 {
     const mc_optimiser_spec *spec = &section->optimiser;
     const mc_parameters *parameters = &run->setup->parameters;
-    if (*earlier && (*earlier)->subset == spec->subset && (*earlier)->method == spec->method)
+    if (*earlier && (*earlier)->subset == spec->subset && (*earlier)->vary == spec->vary &&
+        (*earlier)->method == spec->method)
         return MC_OK;
     *earlier = spec;
     MC_TRY(MC_ALLOCATE(arena, *selection, 1, err));
-    MC_TRY(mc_parameters_select(parameters, spec->subset, spec->subset_origin, arena, *selection,
-                                err));
+    MC_TRY(mc_parameters_select(parameters, spec->subset, spec->vary, spec->subset_origin, arena,
+                                *selection, err));
     return keep_state(parameters, section, arena, *selection, err);
 }
 

@@ -1,6 +1,10 @@
 /* What <qmc method="linear"> and <qmc method="optimize"> have beyond VMC's parameters. */
 #include "formats/names.h"
 #include "input/reader.h"
+#include "wavefunction/parameters.h"
+
+#include <string.h>
+#include <strings.h>
 
 /* An automatic section ends with this measurement of its result. */
 enum { FINAL_BLOCKS = 64, FINAL_SAMPLES = 16384 };
@@ -45,6 +49,7 @@ const mc_rule mc_optimiser_rule = {
         {.names = "sr_tau", .type = &mc_positive_type},
         {.names = "sr_regularization", .type = &mc_non_negative_type},
         {.names = "sr_tolerance", .type = &mc_positive_type},
+        {.names = "vary", .type = &mc_text_type},
         {.names = "variational_subset", .type = &mc_text_type},
         {.names = "targetExcited|options_LMY_.targetExcited", .type = &excited_type},
         {.names = "freeze_parameters", .type = &mc_switch_type},
@@ -81,6 +86,30 @@ static mc_status read_variance_share(const mc_reader *reader, const mc_element *
         return mc_fail_at(reader->err, first->origin,
                           "every weight of the cost is 0; expected a positive one");
     *share = variance / (weights[ENERGY] + variance);
+    return MC_OK;
+}
+
+static mc_status read_vary(const mc_reader *reader, const mc_element *qmc, mc_optimiser_spec *spec)
+{
+    static const char SEPARATORS[] = " ,\t\r\n";
+    const mc_field *list = mc_get(qmc, "vary");
+    if (!list) return MC_OK;
+    spec->subset_origin = list->origin;
+    const char *word = list->text + strspn(list->text, SEPARATORS);
+    do {
+        const size_t length = strcspn(word, SEPARATORS);
+        int part = 0;
+        while (part < MC_VARY_PARTS && (strlen(MC_VARY_NAMES[part]) != length ||
+                                        strncasecmp(word, MC_VARY_NAMES[part], length) != 0))
+            part++;
+        if (part == MC_VARY_PARTS)
+            return mc_fail_at(reader->err, list->origin,
+                              "vary has \"%.*s\"; expected any of jastrow, determinants, orbitals "
+                              "and backflow",
+                              length < 60 ? (int)length : 60, word);
+        spec->vary |= 1U << part;
+        word += length + strspn(word + length, SEPARATORS);
+    } while (*word);
     return MC_OK;
 }
 
@@ -121,5 +150,6 @@ mc_status mc_read_optimiser(const mc_reader *reader, const mc_element *qmc, mc_s
                             .subset = subset ? subset->text : NULL,
                             .subset_origin = subset ? subset->origin : qmc->origin};
     if (automatic) choose_sampling(qmc, section);
+    MC_TRY(read_vary(reader, qmc, &section->optimiser));
     return read_variance_share(reader, qmc, &section->optimiser.variance_share);
 }

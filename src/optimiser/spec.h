@@ -27,7 +27,8 @@ typedef struct {
     bool frozen;        /* steps are found and judged, but not taken */
     bool names_vp_file; /* opt.xml refers to vp.h5 */
     const char *subset; /* the groups of parameters; NULL for all */
-    mc_origin subset_origin;
+    unsigned vary; /* the MC_VARY bits of wavefunction/parameters.h; 0 for all that is marked */
+    mc_origin subset_origin; /* of either */
 } mc_optimiser_spec;
 
 enum {

@@ -16,8 +16,8 @@ static void list_jastrow_term(const mc_parameters *parameters, int k)
 {
     for (int i = 0, p = parameters->first[k]; i < parameters->terms[k].count; i++, p++) {
         const mc_jastrow_parameter *given = &parameters->terms[k].list[i];
-        parameters->list[p] =
-            (mc_parameter){given->name, given->id, given->origin, given->optimised, given->local};
+        parameters->list[p] = (mc_parameter){given->name,      given->id,    given->origin,
+                                             given->optimised, given->local, MC_VARY_JASTROW};
         parameters->values[p] = given->value;
     }
 }
@@ -28,8 +28,9 @@ static mc_status list_coefficients(const mc_system *system, mc_arena *arena,
     const mc_multideterminant_spec *spec = parameters->expansion_spec;
     for (int e = 0, p = first_coefficient(parameters); e < spec->entry_count; e++, p++) {
         const mc_multideterminant_entry *entry = &spec->entries[e];
-        parameters->list[p] =
-            (mc_parameter){entry->name, "CI", entry->origin, mc_entry_is_optimised(spec, e), true};
+        parameters->list[p] = (mc_parameter){entry->name,   "CI",
+                                             entry->origin, mc_entry_is_optimised(spec, e),
+                                             true,          MC_VARY_DETERMINANTS};
         parameters->values[p] = entry->coefficient;
     }
     MC_TRY(MC_ALLOCATE(arena, parameters->weights, spec->term_count, err));
@@ -209,8 +210,26 @@ mc_status mc_selection_make_blocks(const mc_parameters *parameters, mc_arena *ar
     return MC_OK;
 }
 
-mc_status mc_parameters_select(const mc_parameters *parameters, const char *subset, mc_origin at,
-                               mc_arena *arena, mc_selection *selection, mc_error *err)
+static mc_status check_parts(const mc_parameters *parameters, const mc_selection *selection,
+                             unsigned vary, mc_origin at, mc_error *err)
+{
+    static const char *const needs[MC_VARY_PARTS] = {
+        "a Jastrow term", "a <multideterminant optimize=\"yes\">",
+        "an orbital set with unoccupied orbitals", "a <backflow>"};
+    for (int p = 0; p < selection->count; p++)
+        vary &= ~parameters->list[selection->indices[p]].part;
+    for (int k = 0; k < MC_VARY_PARTS; k++)
+        if (vary >> k & 1)
+            return mc_fail_at(err, at,
+                              "vary names %s, but no such parameter is free; expected %s, or a "
+                              "list without it",
+                              MC_VARY_NAMES[k], needs[k]);
+    return MC_OK;
+}
+
+mc_status mc_parameters_select(const mc_parameters *parameters, const char *subset, unsigned vary,
+                               mc_origin at, mc_arena *arena, mc_selection *selection,
+                               mc_error *err)
 {
     *selection = (mc_selection){0};
     if (!subset) subset = "";
@@ -218,7 +237,9 @@ mc_status mc_parameters_select(const mc_parameters *parameters, const char *subs
     MC_TRY(check_subset(parameters, subset, at, err));
     MC_TRY(MC_ALLOCATE(arena, selection->indices, parameters->count, err));
     for (int p = 0; p < parameters->count; p++)
-        if (is_selected(&parameters->list[p], subset)) selection->indices[selection->count++] = p;
+        if (is_selected(&parameters->list[p], subset) && (!vary || vary & parameters->list[p].part))
+            selection->indices[selection->count++] = p;
+    MC_TRY(check_parts(parameters, selection, vary, at, err));
     if (selection->count == 0)
         return mc_fail_at(err, at,
                           "there is nothing to optimise; expected a Jastrow term, or a "

@@ -5,12 +5,18 @@
 #include "wavefunction/derivatives.h"
 #include "wavefunction/wavefunction_spec.h"
 
+/* The parts of a wave function, as bits, in the order of their names. */
+enum { MC_VARY_JASTROW = 1, MC_VARY_DETERMINANTS = 2, MC_VARY_ORBITALS = 4, MC_VARY_BACKFLOW = 8 };
+static const char *const MC_VARY_NAMES[] = {"jastrow", "determinants", "orbitals", "backflow"};
+enum { MC_VARY_PARTS = sizeof MC_VARY_NAMES / sizeof *MC_VARY_NAMES };
+
 typedef struct {
     const char *name;  /* uu_0, CIcoeff_1, ... */
     const char *group; /* what variational_subset knows it by: its function's id, or "CI" */
     mc_origin origin;
     bool optimised; /* by the input's `optimize` attributes; never the first coefficient */
-    bool local; /* as in mc_jastrow_parameter: the coefficients of splines and of determinants */
+    bool local;    /* as in mc_jastrow_parameter: the coefficients of splines and of determinants */
+    unsigned part; /* one MC_VARY bit */
 } mc_parameter;
 
 typedef struct {
@@ -50,10 +56,12 @@ mc_status mc_parameters_create(const mc_wavefunction_spec *spec, const mc_electr
                                mc_arena *arena, mc_parameters *parameters, mc_error *err);
 
 /* Selects the optimised parameters of the groups that `subset` names, between blanks; NULL or ""
- * stands for all. Fails, at `at`, for an unknown group or if none is left, and for two optimised
- * parameters of one name. */
-mc_status mc_parameters_select(const mc_parameters *parameters, const char *subset, mc_origin at,
-                               mc_arena *arena, mc_selection *selection, mc_error *err);
+ * stands for all. `vary` keeps only those of some parts; 0 stands for all. Fails, at `at`, for an
+ * unknown group, for a part that has none or if none is left, and for two optimised parameters of
+ * one name. */
+mc_status mc_parameters_select(const mc_parameters *parameters, const char *subset, unsigned vary,
+                               mc_origin at, mc_arena *arena, mc_selection *selection,
+                               mc_error *err);
 
 /* Makes the derivatives of a selection that has its count and indices. */
 mc_status mc_selection_make_blocks(const mc_parameters *parameters, mc_arena *arena,

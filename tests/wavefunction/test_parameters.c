@@ -35,7 +35,7 @@ static void setting_values_equals_reading_them(void **state)
     mc_selection all;
     assert_int_equal(setup.parameters.count, COUNT);
     assert_string_equal(setup.parameters.list[LAST].name, "CSFcoeff_2");
-    assert_ok(mc_parameters_select(&setup.parameters, NULL, section, &arena, &all, &err));
+    assert_ok(mc_parameters_select(&setup.parameters, NULL, 0, section, &arena, &all, &err));
     assert_memory_equal(all.indices, ((int[]){PADE_B, PAIR, LAST}), sizeof(int[3]));
     mc_parameters_set(&setup.parameters, (double[COUNT]){1.5, 0.9, -0.25, 0.1});
     assert_memory_equal(psi->expansion->coefficients, expected, sizeof expected);
@@ -59,16 +59,24 @@ static void a_subset_names_groups_that_are_optimised(void **state)
     mc_selection some;
     const mc_parameters *parameters = &setup.parameters;
     assert_ok(prepare(molecule_with_csfs(), &err));
-    assert_ok(mc_parameters_select(parameters, " CI\n", section, &arena, &some, &err));
+    assert_ok(mc_parameters_select(parameters, " CI\n", 0, section, &arena, &some, &err));
     assert_true(some.count == 2 && mc_linear_count(&some.derivatives) == 2);
-    assert_ok(mc_parameters_select(parameters, "b CI", section, &arena, &some, &err));
+    const int coefficients = some.count;
+    assert_ok(
+        mc_parameters_select(parameters, NULL, MC_VARY_DETERMINANTS, section, &arena, &some, &err));
+    assert_int_equal(some.count, coefficients);
+    assert_refused(
+        mc_parameters_select(parameters, NULL, MC_VARY_BACKFLOW, section, &arena, &some, &err),
+        "vary names backflow");
+    assert_ok(mc_parameters_select(parameters, "b CI", 0, section, &arena, &some, &err));
     assert_int_equal(some.count, 3);
-    assert_refused(mc_parameters_select(parameters, "b C", section, &arena, &some, &err),
+    assert_refused(mc_parameters_select(parameters, "b C", 0, section, &arena, &some, &err),
                    "input.xml:99: variational_subset names \"C\"");
     assert_ok(prepare_edited("optimize='yes'", "", &err));
-    assert_refused(mc_parameters_select(parameters, "CI", section, &arena, &some, &err), "\"CI\"");
+    assert_refused(mc_parameters_select(parameters, "CI", 0, section, &arena, &some, &err),
+                   "\"CI\"");
     assert_ok(prepare_edited("id='pair'", "id='b'", &err));
-    assert_refused(mc_parameters_select(parameters, "", section, &arena, &some, &err),
+    assert_refused(mc_parameters_select(parameters, "", 0, section, &arena, &some, &err),
                    "an id of its own");
 }
 

@@ -37,6 +37,7 @@ struct mc_crowds {
     mc_arena arena;
     const mc_tables *tables;
     char *records;
+    char *histories, *kept_histories;
     int thread_count;
     thread_state *threads;
     mc_layout layout;
@@ -101,13 +102,13 @@ static mc_status plan(const mc_tables *tables, mc_layout *layout, mc_resources *
 
     /* A thread's scratch is smaller than a record, and a tenth of the memory is left for the rest.
      */
-    const size_t record = tables->plan.record_bytes;
+    const size_t record = tables->plan.record_bytes + 2 * layout->history_bytes;
     const size_t records = mc_host_free_memory() / 10 * 9 / tables->options.sharers / record;
     const size_t reserved = threads + section_bytes(layout) / record;
     const size_t slots = records > reserved ? records - reserved : 0;
     *resources = (mc_resources){.table_bytes = tables->plan.table_bytes,
                                 .walker_bytes = record,
-                                .packed_bytes = record,
+                                .packed_bytes = record - layout->history_bytes,
                                 .max_capacity = slots < INT_MAX ? (int)slots : INT_MAX,
                                 .saturating_walkers = 16 * threads};
     char processor[96];
@@ -127,6 +128,9 @@ static mc_status create(const mc_tables *tables, const mc_layout *layout, mc_cro
     MC_TRY(mc_arena_allocate(&c->arena, &c->records, (size_t)layout->capacity,
                              tables->plan.record_bytes, err));
     c->layout = *layout;
+    const size_t history_bytes = (size_t)layout->capacity * layout->history_bytes;
+    MC_TRY(MC_ALLOCATE(&c->arena, c->histories, history_bytes, err));
+    MC_TRY(MC_ALLOCATE(&c->arena, c->kept_histories, history_bytes, err));
     if (layout->derivatives)
         MC_TRY(mc_sample_matrix_create(&c->samples, layout->sample_capacity,
                                        mc_parameter_count(layout->derivatives), c->thread_count,
@@ -155,6 +159,11 @@ static void destroy(mc_crowds *crowds)
 static mc_walker_record *record_of(const mc_crowds *crowds, int slot)
 {
     return (mc_walker_record *)(crowds->records + (size_t)slot * crowds->tables->plan.record_bytes);
+}
+
+static char *history_of(const mc_crowds *crowds, int slot)
+{
+    return crowds->histories + (size_t)slot * crowds->layout.history_bytes;
 }
 
 static mc_status load_positions(mc_crowds *crowds, int count, const double *positions,
@@ -258,6 +267,8 @@ static void clone_one(const mc_crowds *crowds, thread_state *thread, int copy, c
     mc_stopwatch_start(&thread->stopwatch);
     memcpy(record_of(crowds, job->to[copy]), record_of(crowds, job->from[copy]),
            crowds->tables->plan.record_bytes);
+    memcpy(history_of(crowds, job->to[copy]), history_of(crowds, job->from[copy]),
+           crowds->layout.history_bytes);
     mc_stopwatch_lap(&thread->stopwatch, MC_PART_CLONE);
 }
 
@@ -273,14 +284,32 @@ static mc_status clone_slots(mc_crowds *crowds, int copies, const int *from, con
 static mc_status pack(mc_crowds *crowds, int slot, void *packed, mc_error *err)
 {
     (void)err;
-    memcpy(packed, record_of(crowds, slot), crowds->tables->plan.record_bytes);
+    const size_t record = crowds->tables->plan.record_bytes;
+    memcpy(packed, record_of(crowds, slot), record);
+    memcpy((char *)packed + record, history_of(crowds, slot), crowds->layout.history_bytes);
     return MC_OK;
 }
 
 static mc_status unpack(mc_crowds *crowds, int slot, const void *packed, mc_error *err)
 {
     (void)err;
-    memcpy(record_of(crowds, slot), packed, crowds->tables->plan.record_bytes);
+    const size_t record = crowds->tables->plan.record_bytes;
+    memcpy(record_of(crowds, slot), packed, record);
+    memcpy(history_of(crowds, slot), (const char *)packed + record, crowds->layout.history_bytes);
+    return MC_OK;
+}
+
+static mc_status copy_histories(mc_crowds *crowds, int count, mc_history_copy copy, void *host,
+                                mc_error *err)
+{
+    (void)err;
+    const size_t bytes = (size_t)count * crowds->layout.history_bytes;
+    switch (copy) {
+    case MC_KEEP_HISTORIES: memcpy(crowds->kept_histories, crowds->histories, bytes); break;
+    case MC_RESTORE_HISTORIES: memcpy(crowds->histories, crowds->kept_histories, bytes); break;
+    case MC_READ_HISTORIES: memcpy(host, crowds->kept_histories, bytes); break;
+    case MC_LOAD_HISTORIES: memcpy(crowds->kept_histories, host, bytes); break;
+    }
     return MC_OK;
 }
 
@@ -393,7 +422,8 @@ static const mc_crowd_ops ops = {.open = open_tables,
                                  .samples_transposed_times = samples_transposed_times,
                                  .sample_moments = sample_moments,
                                  .accumulate = accumulate,
-                                 .take_observables = take_observables};
+                                 .take_observables = take_observables,
+                                 .copy_histories = copy_histories};
 
 const mc_backend mc_cpu_backend = {
     .interface_version = MC_INTERFACE_VERSION,

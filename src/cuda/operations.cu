@@ -122,14 +122,33 @@ mc_status clone_slots(mc_crowds *crowds, int copies, const int *from, const int 
 mc_status pack(mc_crowds *crowds, int slot, void *packed, mc_error *err)
 {
     mc_pool &pool = pool_of(crowds);
-    pool.queue().copy(packed, pool.all.state<char>(slot, 0), pool.all.model.record_bytes);
+    const size_t record = pool.all.model.record_bytes, history = pool.history_bytes;
+    pool.queue().copy(packed, pool.all.state<char>(slot, 0), record);
+    pool.queue().copy((char *)packed + record, pool.histories + slot * history, history);
     return pool.finish(err);
 }
 
 mc_status unpack(mc_crowds *crowds, int slot, const void *packed, mc_error *err)
 {
     mc_pool &pool = pool_of(crowds);
-    pool.queue().copy(pool.all.state<char>(slot, 0), packed, pool.all.model.record_bytes);
+    const size_t record = pool.all.model.record_bytes, history = pool.history_bytes;
+    pool.queue().copy(pool.all.state<char>(slot, 0), packed, record);
+    pool.queue().copy(pool.histories + slot * history, (const char *)packed + record, history);
+    return pool.finish(err);
+}
+
+mc_status copy_histories(mc_crowds *crowds, int count, mc_history_copy copy, void *host,
+                         mc_error *err)
+{
+    mc_pool &pool = pool_of(crowds);
+    mc_queue &queue = pool.queue();
+    const size_t bytes = count * pool.history_bytes;
+    switch (copy) {
+    case MC_KEEP_HISTORIES: queue.copy(pool.kept_histories, pool.histories, bytes); break;
+    case MC_RESTORE_HISTORIES: queue.copy(pool.histories, pool.kept_histories, bytes); break;
+    case MC_READ_HISTORIES: queue.copy(host, pool.kept_histories, bytes); break;
+    case MC_LOAD_HISTORIES: queue.copy(pool.kept_histories, host, bytes); break;
+    }
     return pool.finish(err);
 }
 
@@ -223,4 +242,5 @@ extern const mc_crowd_ops MC_NAME(mc_cuda_ops) = {open_tables,
                                                   samples_transposed_times,
                                                   sample_moments,
                                                   accumulate,
-                                                  take_observables};
+                                                  take_observables,
+                                                  copy_histories};

@@ -19,6 +19,17 @@ __global__ void copy_records(record_word *records, size_t words, const int *from
         target[at] = source[at];
 }
 
+/* `copies` is [2][count]: sources, then targets. */
+void copy_slots(mc_queue &queue, char *slots, size_t bytes, const int *copies, int count)
+{
+    constexpr int words_per_thread = 8;
+    const size_t words = bytes / sizeof(record_word);
+    const int threads = mc_threads_for((long long)words / words_per_thread, 256);
+    const int tiles = mc_clamp((long long)words / words_per_thread / threads, 1, 1024);
+    queue.launch(copy_records, dim3(count, tiles), threads, 0,
+                 reinterpret_cast<record_word *>(slots), words, copies, copies + count);
+}
+
 } // namespace
 
 mc_status mc_pool::create(const mc_device_tables &model_tables, const mc_layout &layout,
@@ -50,6 +61,9 @@ mc_status mc_pool::create(const mc_device_tables &model_tables, const mc_layout 
     results.allocate(queue(), capacity > MC_RESULT_BATCH ? capacity : (size_t)MC_RESULT_BATCH);
     copies.allocate(queue(), 2 * capacity);
     drift.allocate(queue(), 2 * capacity * MC_SPINS);
+    history_bytes = layout.history_bytes;
+    histories = queue().allocate<char>(capacity * history_bytes);
+    kept_histories = queue().allocate<char>(capacity * history_bytes);
 
     if (layout.derivatives)
         derivatives = mc_upload_derivatives(queue(), *tables->source, *layout.derivatives);
@@ -155,16 +169,12 @@ mc_status mc_pool::advance(int count, const uint64_t *walker_ids, const mc_step_
 
 void mc_pool::clone(int count, const int *from, const int *to)
 {
-    constexpr int words_per_thread = 8;
     if (count == 0) return;
-    const size_t words = all.model.record_bytes / sizeof(record_word);
-    const int threads = mc_threads_for((long long)words / words_per_thread, 256);
-    const int tiles = mc_clamp((long long)words / words_per_thread / threads, 1, 1024);
     steppers[0].timed(MC_PART_CLONE, [&] {
         copies.send(queue(), from, 0, count);
         copies.send(queue(), to, count, count);
-        queue().launch(copy_records, dim3(count, tiles), threads, 0, all.state<record_word>(0, 0),
-                       words, copies.device, copies.device + count);
+        copy_slots(queue(), all.records, all.model.record_bytes, copies.device, count);
+        if (history_bytes) copy_slots(queue(), histories, history_bytes, copies.device, count);
     });
 }
 

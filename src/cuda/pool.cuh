@@ -36,6 +36,8 @@ struct mc_pool {
     mc_mirrored<mc_step_result> results;
     mc_mirrored<int> copies;   /* [2][copies]: sources, then targets */
     mc_mirrored<double> drift; /* [spin][change or size][walker] */
+    size_t history_bytes;
+    char *histories, *kept_histories; /* [slots][history_bytes] */
     bool just_loaded;
     double profile[MC_PART_COUNT];
 

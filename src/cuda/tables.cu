@@ -192,7 +192,8 @@ mc_status mc_plan_resources(const mc_device_tables &tables, const mc_layout &lay
                                ? mc_sample_matrix::bytes_for(layout.sample_capacity,
                                                              mc_parameter_count(layout.derivatives))
                                : 0;
-    const size_t per_walker = observing + tables.model.record_bytes + plan.scratch.bytes +
+    const size_t packed = tables.model.record_bytes + layout.history_bytes;
+    const size_t per_walker = observing + packed + layout.history_bytes + plan.scratch.bytes +
                               sorted_points * sizeof(unsigned) + sizeof(mc_step_result) +
                               sizeof(uint64_t) + 2 * sizeof(int) + 2 * MC_SPINS * sizeof(double);
     const size_t fixed = bins + samples + for_code_and_cublas + for_each_handle +
@@ -207,9 +208,7 @@ mc_status mc_plan_resources(const mc_device_tables &tables, const mc_layout &lay
     const size_t few = room / (per_walker + inverter / inverted);
     const size_t slots = few < (size_t)inverted ? few : (room - inverter) / per_walker;
 
-    *resources = {
-        {}, held, per_walker, tables.model.record_bytes, mc_clamp((long long)slots, 0, indexable),
-        0};
+    *resources = {{}, held, per_walker, packed, mc_clamp((long long)slots, 0, indexable), 0};
     snprintf(resources->name, sizeof resources->name, "%s", device.name);
     /* About a million electrons fill the device between two synchronisations. */
     const int per_multiprocessor = mc_clamp(4096 / tables.model.electrons, 2, 128);

@@ -1,5 +1,6 @@
 #include "drivers/capacity.h"
 
+#include "base/checksum.h"
 #include "walkers/population.h"
 
 static const double CHEAP_BYTES = 0x1p28; /* headroom that nobody will miss */
@@ -72,6 +73,15 @@ static int bounded_sample_steps(const mc_run *run, int64_t wanted, int walkers, 
     const double bytes = run->on_gpu ? GPU_SAMPLE_BYTES : CPU_SAMPLE_BYTES;
     const double rows = fmin(bytes / (2.0 * sizeof(double) * parameters), MOST_SAMPLES);
     return (int)fmax(1.0, fmin((double)wanted, rows / walkers));
+}
+
+size_t mc_history_reserve(mc_layout *layout, mc_capacity *fit, size_t bytes, uint64_t signature)
+{
+    const size_t offset = layout->history_bytes;
+    const uint64_t words[] = {fit->history_signature, bytes, signature};
+    fit->history_signature = mc_short_checksum(words, sizeof words);
+    layout->history_bytes += mc_round_up(bytes, 16);
+    return offset;
 }
 
 /* The sample matrix gives way to the walkers. */

@@ -214,6 +214,7 @@ static bool make_step(mc_sampler *sampler, const mc_step_rule *rule, int64_t ste
     if (measured) mc_observation_add_step(sampler, step / period, generation.weight);
     keep_row(sampler, &generation, &tally);
     if (branching) branch(sampler, stream);
+    sampler->state.history_steps++;
     mc_control_update(&sampler->state.control, &steering, &generation, sampler->history);
     return true;
 }

@@ -41,6 +41,8 @@ static const struct {
     {"dmc/past_weight", MC_STORED_DOUBLE, offsetof(mc_state, past_weight)},
     {"dmc/past_energy", MC_STORED_DOUBLE, offsetof(mc_state, past_energy)},
     {"dmc/past_energy_squared", MC_STORED_DOUBLE, offsetof(mc_state, past_energy_squared)},
+    {"dmc/walker_history_steps", MC_STORED_INT64, offsetof(mc_state, history_steps)},
+    {"dmc/walker_history_signature", MC_STORED_UINT64, offsetof(mc_state, history_signature)},
     {"optimiser/pass", MC_STORED_INT64, offsetof(mc_state, optimiser.pass)},
     {"optimiser/damping", MC_STORED_DOUBLE, offsetof(mc_state, optimiser.damping)},
     {"optimiser/has_best", MC_STORED_INT64, offsetof(mc_state, optimiser.has_best)},
@@ -155,7 +157,7 @@ static bool is_sane(const mc_state *state, mc_checkpoint_facts facts)
            within(state->samples_taken, 0, counts->samples_each) &&
            within(facts.walkers - state->samples_taken * counts->walkers, 1, MC_MAX_WALKERS) &&
            within(state->sweep, 0, large) && within(state->control.step, 0, large) &&
-           within(state->rollbacks, 0, large) &&
+           within(state->rollbacks, 0, large) && within(state->history_steps, 0, large) &&
            within(state->rollbacks_left, 0, MC_MAX_ROLLBACKS) && state->recompute_interval >= 1 &&
            within(state->optimiser.pass, 0, large) && within(state->optimiser.samples, 0, large);
 }
@@ -264,6 +266,7 @@ static mc_status load_walkers(const mc_run *run, mc_checkpoint *checkpoint, mc_a
     mc_ranks_broadcast(ranks, 0, counts, ranks->size * sizeof *counts);
     walker_reader reader = {checkpoint, 0};
     const mc_chunk_handler handler = {read_chunk, &reader};
+    snapshot->walkers.history_bytes = facts.history_bytes;
     MC_TRY(mc_walkers_from_file(ranks, counts, handler, &snapshot->walkers, err));
 
     for (int rank = 0; rank < ranks->size; rank++)

@@ -1,6 +1,7 @@
 #include "drivers/sampler.h"
 
 #include "base/log.h"
+#include "drivers/histories.h"
 
 #include <stdarg.h>
 #include <stdlib.h>
@@ -64,7 +65,8 @@ static mc_status allocate(mc_sampler *sampler, mc_error *err)
                                      pack_walker, unpack_walker};
         MC_TRY(mc_brancher_create(run->ranks, &store, capacity, arena, &sampler->brancher, err));
     }
-    return run->ops->create(run->tables, &sampler->fit->layout, &sampler->crowds, err);
+    MC_TRY(run->ops->create(run->tables, &sampler->fit->layout, &sampler->crowds, err));
+    return mc_histories_begin(sampler, err);
 }
 
 mc_status mc_sampler_create(const mc_run *run, const mc_section *section, const mc_capacity *fit,
@@ -111,6 +113,7 @@ void mc_sampler_restore(mc_sampler *sampler)
     if (has_work(sampler))
         sampler->status = sampler->run->ops->load_positions(sampler->crowds, sampler->count,
                                                             saved->walkers.positions, sampler->err);
+    mc_histories_restore(sampler);
     recompute_locally(sampler);
 }
 
@@ -132,6 +135,7 @@ bool mc_sampler_save(mc_sampler *sampler)
     if (has_work(sampler))
         sampler->status = sampler->run->ops->read_positions(sampler->crowds, sampler->count,
                                                             saved->walkers.positions, sampler->err);
+    mc_histories_keep(sampler);
     return agree(sampler);
 }
 

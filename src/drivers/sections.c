@@ -4,6 +4,7 @@
 #include "base/log.h"
 #include "drivers/dmc.h"
 #include "drivers/handover.h"
+#include "drivers/histories.h"
 #include "drivers/observe.h"
 #include "drivers/optimise/optimise.h"
 #include "drivers/report.h"
@@ -97,7 +98,9 @@ static mc_status write_walker_set(const mc_sampler *sampler, mc_error *err)
 static mc_status write_snapshot(const mc_sampler *sampler, mc_error *err)
 {
     const mc_run *run = sampler->run;
+    mc_histories_fetch(sampler);
     MC_TRY(mc_restart_save(run, sampler->saved, err));
+    mc_population_drop_histories(&sampler->saved->walkers);
     MC_TRY(write_walker_set(sampler, err));
     mc_stop_policy_saved(run->stop_policy);
     return MC_OK;

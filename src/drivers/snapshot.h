@@ -1,5 +1,6 @@
 /* All that a run is, between two blocks. A rollback returns to it and a checkpoint stores it.
- * The back end's state is not part of it: every block starts from a recompute. */
+ * The back end's state is not part of it: every block starts from a recompute. Only the
+ * walkers' histories stay there; see drivers/histories.h. */
 #pragma once
 #include "drivers/control.h"
 #include "drivers/schedule.h"
@@ -22,6 +23,9 @@ typedef struct {
     int64_t moved_walkers; /* between ranks, in the last step */
     /* sum w, sum w E and sum w E^2 over the section's finished blocks, to tell a collapse by */
     double past_weight, past_energy, past_energy_squared;
+    /* The steps that the walkers' histories have followed, and what they are laid out for. */
+    int64_t history_steps;
+    uint64_t history_signature;
 
     mc_optimiser_state optimiser; /* the optimiser's */
 } mc_state;

@@ -6,9 +6,10 @@
 
 enum { CHUNK_BYTES = 1 << 22 };
 
-static size_t walker_bytes(int coordinates)
+static size_t walker_bytes(const mc_population *shape)
 {
-    return (coordinates + 2) * sizeof(double) + sizeof(uint64_t) + sizeof(int);
+    return (shape->coordinates + 2) * sizeof(double) + sizeof(uint64_t) + shape->history_bytes +
+           sizeof(int);
 }
 
 /* The arrays of `count` walkers, end to end, so that they travel as one message. */
@@ -19,13 +20,18 @@ static mc_walker_chunk chunk_in(void *buffer, int count, const mc_population *sh
     if (shape->spins > 0) chunk.spins = chunk.weights - (size_t)count * shape->spins;
     chunk.energies = chunk.weights + count;
     chunk.ids = (uint64_t *)(chunk.energies + count);
-    chunk.ages = (int *)(chunk.ids + count);
+    chunk.history_words = shape->history_bytes / sizeof *chunk.histories;
+    chunk.histories = chunk.ids + count;
+    chunk.ages = (int *)(chunk.histories + count * chunk.history_words);
     return chunk;
 }
 
 static void fill_chunk(const mc_population *population, int first, const mc_walker_chunk *chunk)
 {
     const size_t spins = population->spins, spatial = population->coordinates - spins;
+    const size_t history = population->history_bytes;
+    if (history)
+        memcpy(chunk->histories, population->histories + first * history, chunk->count * history);
     for (int w = 0; w < chunk->count; w++) {
         const double *from = mc_population_positions(population, first + w);
         memcpy(chunk->positions + w * spatial, from, spatial * sizeof *from);
@@ -41,6 +47,10 @@ static void fill_chunk(const mc_population *population, int first, const mc_walk
 static void append_chunk(const mc_walker_chunk *chunk, mc_population *population)
 {
     const size_t spins = population->spins, spatial = population->coordinates - spins;
+    const size_t history = population->history_bytes;
+    if (history)
+        memcpy(population->histories + population->count * history, chunk->histories,
+               chunk->count * history);
     for (int w = 0; w < chunk->count; w++) {
         double *to = mc_population_positions(population, population->count);
         memcpy(to, chunk->positions + w * spatial, spatial * sizeof *to);
@@ -56,7 +66,7 @@ typedef struct {
     mc_chunk_handler handler;
     const mc_population *source;
     mc_population *target;
-    int coordinates;
+    size_t walker_bytes;
     void *buffer;
     int64_t passed;
 } stream;
@@ -66,7 +76,7 @@ static void pass_chunk(stream *flow, int owner, int first, int count)
     const bool is_root = flow->ranks->rank == 0, is_owner = flow->ranks->rank == owner;
     const mc_walker_chunk chunk =
         chunk_in(flow->buffer, count, flow->source ? flow->source : flow->target);
-    const size_t bytes = count * walker_bytes(flow->coordinates);
+    const size_t bytes = count * flow->walker_bytes;
     if (flow->source && is_owner) fill_chunk(flow->source, first, &chunk);
     if (flow->target && is_root) {
         memset(flow->buffer, 0, bytes);
@@ -86,8 +96,8 @@ static void pass_chunk(stream *flow, int owner, int first, int count)
 static mc_status pass_all(stream flow, const int *counts, mc_status status, mc_error *err)
 {
     const mc_ranks *ranks = flow.ranks;
-    const int most = (int)(CHUNK_BYTES / walker_bytes(flow.coordinates)) + 1;
-    flow.buffer = malloc(most * walker_bytes(flow.coordinates));
+    const int most = (int)(CHUNK_BYTES / flow.walker_bytes) + 1;
+    flow.buffer = malloc(most * flow.walker_bytes);
     if (!flow.buffer) status = mc_fail(err, MC_NO_MEMORY, "out of memory for walkers in transit");
     status = mc_ranks_agree(ranks, status, err);
     for (int owner = 0; flow.buffer && status == MC_OK && owner < ranks->size; owner++) {
@@ -105,7 +115,7 @@ mc_status mc_walkers_to_file(const mc_ranks *ranks, const int *counts,
                              mc_error *err)
 {
     const stream flow = {ranks, writer, .source = population,
-                         .coordinates = population->coordinates};
+                         .walker_bytes = walker_bytes(population)};
     return pass_all(flow, counts, MC_OK, err);
 }
 
@@ -113,7 +123,7 @@ mc_status mc_walkers_from_file(const mc_ranks *ranks, const int *counts, mc_chun
                                mc_population *population, mc_error *err)
 {
     const stream flow = {ranks, reader, .target = population,
-                         .coordinates = population->coordinates};
+                         .walker_bytes = walker_bytes(population)};
     const int room = population->count + counts[ranks->rank];
     return pass_all(flow, counts, mc_population_reserve(population, room, err), err);
 }

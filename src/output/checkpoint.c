@@ -39,6 +39,7 @@ static int64_t *mark_field(mc_output_mark *mark, int k)
 
 enum { WALKER_FIELDS = 5 };
 static const char spins_name[] = "/walkers/spins"; /* only a run with spinors has them */
+static const char histories_name[] = "/walkers/histories";
 
 typedef struct {
     struct {
@@ -132,6 +133,15 @@ void mc_checkpoint_put_text(mc_checkpoint *checkpoint, const char *name, const c
     mc_hdf5_write_text(&checkpoint->file, state_name(name).text, text, strlen(text));
 }
 
+static void append_histories(mc_checkpoint *checkpoint, const mc_walker_chunk *chunk)
+{
+    const mc_hdf5_shape shape = {2, {(hsize_t)checkpoint->facts.walkers, chunk->history_words}};
+    if (checkpoint->appended == 0)
+        mc_hdf5_write(&checkpoint->file, histories_name, H5T_NATIVE_UINT64, shape, NULL);
+    mc_hdf5_write_rows(&checkpoint->file, histories_name, H5T_NATIVE_UINT64, checkpoint->appended,
+                       chunk->count, (int64_t)chunk->history_words, chunk->histories);
+}
+
 void mc_checkpoint_append_walkers(mc_checkpoint *checkpoint, const mc_walker_chunk *chunk)
 {
     if (!checkpoint) return;
@@ -142,6 +152,7 @@ void mc_checkpoint_append_walkers(mc_checkpoint *checkpoint, const mc_walker_chu
                            all.field[k].values);
     mc_chunk_write_spins(chunk, &checkpoint->file, spins_name, checkpoint->appended,
                          checkpoint->facts.walkers, checkpoint->facts.electrons);
+    if (chunk->history_words) append_histories(checkpoint, chunk);
     checkpoint->appended += chunk->count;
 }
 
@@ -193,9 +204,13 @@ static void read_header(mc_checkpoint *checkpoint)
     const mc_hdf5_shape shape = mc_hdf5_shape_of(file, "/walkers/positions");
     sane &= (mark->series | mark->part | mark->blocks | mark->rollbacks) <= INT_MAX;
     sane &= shape.rank == 3 && (shape.extent[0] | shape.extent[1]) <= INT_MAX;
+    const hsize_t history_words =
+        mc_hdf5_holds(file, histories_name) ? mc_hdf5_shape_of(file, histories_name).extent[1] : 0;
+    sane &= history_words <= INT_MAX;
     if (!sane) mc_hdf5_fail(file, "its counts are out of range");
     checkpoint->facts = (mc_checkpoint_facts){.walkers = (int64_t)shape.extent[0],
                                               .electrons = (int)shape.extent[1],
+                                              .history_bytes = history_words * sizeof(uint64_t),
                                               .edition = mc_stored_edition(file),
                                               .series = (int)mark->series,
                                               .blocks = (int)mark->blocks};
@@ -304,6 +319,9 @@ void mc_checkpoint_read_walkers(mc_checkpoint *checkpoint, int64_t first,
     if (chunk->spins)
         mc_hdf5_read_rows(&checkpoint->file, spins_name, H5T_NATIVE_DOUBLE, first, chunk->count,
                           checkpoint->facts.electrons, chunk->spins);
+    if (chunk->history_words)
+        mc_hdf5_read_rows(&checkpoint->file, histories_name, H5T_NATIVE_UINT64, first, chunk->count,
+                          (int64_t)chunk->history_words, chunk->histories);
 }
 
 mc_status mc_checkpoint_check(const mc_checkpoint *checkpoint, mc_error *err)

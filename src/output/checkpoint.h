@@ -49,8 +49,9 @@ typedef struct {
     uint64_t seed; /* the plan's, when it was written */
     int64_t walkers;
     int electrons;
-    int edition;        /* 0 if it does not say */
-    int series, blocks; /* of the section under way, and its blocks that are done */
+    size_t history_bytes; /* of each walker */
+    int edition;          /* 0 if it does not say */
+    int series, blocks;   /* of the section under way, and its blocks that are done */
 } mc_checkpoint_facts;
 
 mc_checkpoint_facts mc_checkpoint_facts_of(const mc_checkpoint *checkpoint);

@@ -13,6 +13,8 @@ typedef struct {
     double *energies; /* hartree */
     int *ages;
     double *spins; /* [count][electrons] in both files; NULL without spinors */
+    size_t history_words;
+    uint64_t *histories; /* [count][history_words]; a checkpoint's only */
 } mc_walker_chunk;
 
 /* Puts the spins, if there are any, in rows `first` on of a dataset that the first chunk makes. */

@@ -34,6 +34,9 @@ typedef struct {
     const mc_derivatives *derivatives;
     int sample_capacity;     /* rows of the sample matrix; each has 2 P doubles */
     bool all_electron_moves; /* a rule may ask for them */
+    /* Of each walker's history: bytes that start as zeros, which estimators write and which
+     * `clone`, `pack` and `unpack` carry. A multiple of 16; see drivers/histories.h. */
+    size_t history_bytes;
 } mc_layout;
 
 typedef struct {
@@ -73,6 +76,14 @@ typedef enum {
     MC_PART_OBSERVABLES,
     MC_PART_COUNT
 } mc_part;
+
+/* A back end holds the histories twice: the live ones, and a kept copy to return to. */
+typedef enum {
+    MC_KEEP_HISTORIES,    /* live to kept */
+    MC_RESTORE_HISTORIES, /* kept to live */
+    MC_READ_HISTORIES,    /* kept to the host */
+    MC_LOAD_HISTORIES     /* the host to kept */
+} mc_history_copy;
 
 typedef struct {
     /* The model must outlive the tables, and the tables their crowds. Whether they succeed or not,
@@ -142,6 +153,10 @@ typedef struct {
                             uint64_t sweep, const double *weights, mc_error *err);
     /* Hands over the sums, bins[observables->bins], and clears them. */
     mc_status (*take_observables)(mc_crowds *crowds, mc_bin *bins, mc_error *err);
+
+    /* `host` is [count][history_bytes], or NULL for a copy that stays on the device. */
+    mc_status (*copy_histories)(mc_crowds *crowds, int count, mc_history_copy copy, void *host,
+                                mc_error *err);
 } mc_crowd_ops;
 
 /* What a back end exports. The GPU library's one symbol, mc_cuda_backend, is of this type. */
@@ -154,4 +169,4 @@ typedef struct {
     const struct mc_dense_ops *dense;               /* scf/dense.h */
 } mc_backend;
 
-enum { MC_INTERFACE_VERSION = 5 };
+enum { MC_INTERFACE_VERSION = 6 };

@@ -18,14 +18,30 @@ mc_status mc_population_reserve(mc_population *population, int capacity, mc_erro
     if (walkers) population->walkers = walkers;
     double *positions = realloc(population->positions, slots * position_bytes(population));
     if (positions) population->positions = positions;
-    if (walkers && positions) return MC_OK;
-    return mc_fail(err, MC_NO_MEMORY, "out of memory for the positions of %d walkers", capacity);
+    if (!walkers || !positions)
+        return mc_fail(err, MC_NO_MEMORY, "out of memory for the positions of %d walkers",
+                       capacity);
+    if (population->history_bytes == 0) return MC_OK;
+    char *histories = realloc(population->histories, slots * population->history_bytes);
+    if (!histories)
+        return mc_fail(err, MC_NO_MEMORY, "out of memory for the histories of %d walkers",
+                       capacity);
+    population->histories = histories;
+    return MC_OK;
+}
+
+void mc_population_drop_histories(mc_population *population)
+{
+    free(population->histories);
+    population->histories = NULL;
+    population->history_bytes = 0;
 }
 
 void mc_population_release(mc_population *population)
 {
     free(population->walkers);
     free(population->positions);
+    free(population->histories);
     *population =
         (mc_population){.coordinates = population->coordinates, .spins = population->spins};
 }
@@ -71,6 +87,7 @@ static uint64_t id_bound(const mc_population *population, const mc_ranks *ranks,
 mc_status mc_population_resize(mc_population *population, const mc_ranks *ranks, int total,
                                mc_stream stream, mc_error *err)
 {
+    mc_population_drop_histories(population);
     const int64_t present = mc_ranks_total(ranks, population->count);
     const uint64_t bound = id_bound(population, ranks, total % present);
     const int share = mc_share(total, 0, ranks->size);

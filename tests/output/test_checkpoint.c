@@ -35,8 +35,12 @@ static walkers walkers_from(int first)
 
 static mc_walker_chunk chunk_of(walkers *w)
 {
-    return (mc_walker_chunk){CHUNK,       w->positions[0], w->weights, w->ids,
-                             w->energies, w->ages,         NULL};
+    return (mc_walker_chunk){.count = CHUNK,
+                             .positions = w->positions[0],
+                             .weights = w->weights,
+                             .ids = w->ids,
+                             .energies = w->energies,
+                             .ages = w->ages};
 }
 
 static mc_status save(mc_output *output, int chunks)

@@ -46,10 +46,15 @@ void crowd_open(sample *s, crowd_setting setting, test_crowd *crowd)
 
     const mc_backend_options options = {
         .mixed = setting.mixed, .threads = setting.threads ? setting.threads : 1, .sharers = 1};
-    mc_layout layout = {setting.walkers,         slots,
-                        setting.crowds,          setting.delay_rank,
-                        setting.observables,     setting.derivatives,
-                        setting.sample_capacity, setting.all_electron_moves};
+    mc_layout layout = {.walkers = setting.walkers,
+                        .capacity = slots,
+                        .crowds = setting.crowds,
+                        .delay_rank = setting.delay_rank,
+                        .observables = setting.observables,
+                        .derivatives = setting.derivatives,
+                        .sample_capacity = setting.sample_capacity,
+                        .all_electron_moves = setting.all_electron_moves,
+                        .history_bytes = setting.history_bytes};
     assert_ok(crowd->ops->open(model, &options, &crowd->tables, &err));
     assert_ok(crowd->ops->plan(crowd->tables, &layout, &crowd->resources, &err));
     layout.capacity = slots;

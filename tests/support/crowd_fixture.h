@@ -16,6 +16,7 @@ typedef struct {
     const mc_derivatives *derivatives;
     int sample_capacity;
     bool all_electron_moves;
+    size_t history_bytes;
 } crowd_setting;
 
 typedef struct {

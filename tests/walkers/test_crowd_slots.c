@@ -140,6 +140,39 @@ static void a_lost_walker_is_reported_and_harms_no_other(sample *s, bool mixed)
     crowd_close(&crowd);
 }
 
+static void copy_histories(const test_crowd *crowd, int count, mc_history_copy copy, void *host)
+{
+    mc_error err;
+    assert_ok(crowd->ops->copy_histories(crowd->crowds, count, copy, host, &err));
+}
+
+static void histories_follow_their_walkers(sample *s, bool mixed)
+{
+    enum { BYTES = 4112 };
+    static unsigned char given[2][BYTES], found[4][BYTES];
+    for (int k = 0; k < 2 * BYTES; k++) given[k / BYTES][k % BYTES] = (unsigned char)(k % 251);
+    test_crowd crowd;
+    mc_error err;
+    crowd_open(
+        s, (crowd_setting){.mixed = mixed, .walkers = 2, .spare_slots = 2, .history_bytes = BYTES},
+        &crowd);
+    copy_histories(&crowd, 2, MC_LOAD_HISTORIES, given);
+    copy_histories(&crowd, 2, MC_RESTORE_HISTORIES, NULL);
+    mc_step_rule rule = busy_rule();
+    crowd_step(&crowd, &rule);
+    assert_ok(crowd.ops->clone(crowd.crowds, 1, &(int){1}, &(int){2}, &err));
+    void *packed = test_malloc(crowd.resources.packed_bytes);
+    assert_ok(crowd.ops->pack(crowd.crowds, 0, packed, &err));
+    assert_ok(crowd.ops->unpack(crowd.crowds, 3, packed, &err));
+    test_free(packed);
+    copy_histories(&crowd, 4, MC_KEEP_HISTORIES, NULL);
+    copy_histories(&crowd, 4, MC_READ_HISTORIES, found);
+    const int origins[] = {0, 1, 1, 0};
+    for (int slot = 0; slot < 4; slot++)
+        assert_memory_equal(found[slot], given[origins[slot]], BYTES);
+    crowd_close(&crowd);
+}
+
 /* One of each family of orbitals, real and complex. */
 static bool is_typical(const sample_recipe *recipe)
 {
@@ -159,6 +192,7 @@ int main(void)
     const crowd_check rich_checks[] = {
         CROWD_CHECK(clones_after_t_moves_equal_a_recompute, has_everything),
         CROWD_CHECK(a_packed_walker_carries_on_elsewhere, has_everything),
+        CROWD_CHECK(histories_follow_their_walkers, has_everything),
         CROWD_CHECK(a_lost_walker_is_reported_and_harms_no_other, has_everything),
         {0}};
     return run_crowd_checks(checks, small_recipes) | run_crowd_checks(rich_checks, rich_recipes);

@@ -47,6 +47,7 @@ struct mc_multideterminant_scratch {
     size_t slopes, vectors;               /* [n][M]: Y, and y_i or B */
     size_t ratios, weights, ratio_slopes; /* [strings] */
     size_t cofactors;
+    size_t response; /* [n][M + 2 n]: Y', and the reference's columns of Y and Y' */
 };
 
 /* Byte offsets into a walker's scratch. Nothing here outlives a step. */

@@ -124,3 +124,18 @@ MC_INLINE mc_wide mc_cofactors(int order, mc_minor m, mc_minor cofactors)
     for (int b = 1; b < order; b++) determinant = determinant + m[0][b] * cofactors[0][b];
     return determinant;
 }
+
+/* The slopes of the cofactors of m along m + lambda change. A cofactor is linear in each row but
+ * its own. */
+MC_INLINE void mc_cofactor_slopes(int order, mc_minor m, mc_minor change, mc_minor slopes)
+{
+    mc_minor cofactors;
+    for (int k = 0; k < order * order; k++) slopes[k / order][k % order] = mc_wide_of(0);
+    for (int c = 0; c < order && order > 1; c++) {
+        for (int b = 0; b < order; b++) mc_swap_wide(&m[c][b], &change[c][b]);
+        mc_cofactors(order, m, cofactors);
+        for (int b = 0; b < order; b++) mc_swap_wide(&m[c][b], &change[c][b]);
+        for (int a = 0; a < order; a++)
+            for (int b = 0; b < order && a != c; b++) slopes[a][b] = slopes[a][b] + cofactors[a][b];
+    }
+}

@@ -16,6 +16,9 @@ mc_status mc_string_table_create(mc_string_table *t, const mc_strings *strings, 
     MC_TRY(MC_ALLOCATE(arena, t->slopes, strings->count, err));
     MC_TRY(MC_ALLOCATE(arena, t->y, (size_t)n * orbitals, err));
     MC_TRY(MC_ALLOCATE(arena, t->change, (size_t)n * orbitals, err));
+    MC_TRY(MC_ALLOCATE(arena, t->weight_slopes, strings->count, err));
+    MC_TRY(MC_ALLOCATE(arena, t->y_slopes, (size_t)n * orbitals, err));
+    MC_TRY(MC_ALLOCATE(arena, t->inverse_slope, n, err));
     MC_TRY(MC_ALLOCATE(arena, t->row, orbitals, err));
     MC_TRY(MC_ALLOCATE(arena, t->residual, orbitals, err));
     return MC_ALLOCATE(arena, t->pivots, n, err);
@@ -181,4 +184,59 @@ void mc_string_table_find_slopes(mc_string_table *t, const mc_wide *b)
         add_outer_product(t, i, t->residual, t->change);
     }
     visit_strings(t, SLOPES);
+}
+
+void mc_string_table_find_cofactor_slopes(mc_string_table *t, mc_wide chi, mc_wide chi_slope)
+{
+    const ptrdiff_t stride = t->orbitals;
+    memset(t->y_slopes, 0, table_bytes(t));
+    for (int u = 1; u < t->strings->count; u++) {
+        const int first = t->strings->first[u], order = t->strings->first[u + 1] - first;
+        const int *holes = t->strings->holes + first, *particles = t->strings->particles + first;
+        mc_minor m, change, cofactors, slopes;
+        for (int a = 0; a < order; a++)
+            for (int b = 0; b < order; b++) {
+                m[a][b] = t->table[holes[a] * stride + particles[b]];
+                change[a][b] = t->change[holes[a] * stride + particles[b]];
+            }
+        if (order < 1) continue;
+        mc_cofactors(order, m, cofactors);
+        mc_cofactor_slopes(order, m, change, slopes);
+        for (int a = 0; a < order; a++)
+            for (int b = 0; b < order; b++)
+                t->y_slopes[holes[a] * stride + particles[b]] +=
+                    t->weight_slopes[u] * cofactors[a][b] + t->weights[u] * slopes[a][b];
+    }
+    const mc_wide reciprocal = 1 / chi;
+    for (int k = 0; k < t->n * t->orbitals; k++)
+        t->y_slopes[k] = (t->y_slopes[k] - t->y[k] * chi_slope) * reciprocal;
+}
+
+void mc_string_table_find_response(mc_string_table *t, const mc_wide *b, int i, mc_value *response)
+{
+    const ptrdiff_t orbitals = t->orbitals;
+    const int *reference = t->strings->reference;
+    const mc_wide *x = column(t, i);
+    mc_wide *x_slope = t->inverse_slope, *outside = t->row, *outside_slope = t->residual;
+    memset(x_slope, 0, t->n * sizeof *x_slope);
+    for (int j = 0; j < t->n; j++) {
+        mc_wide product = 0;
+        for (int h = 0; h < t->n; h++) product += b[j * orbitals + reference[h]] * x[h];
+        add_multiple(t->n, -product, column(t, j), x_slope);
+    }
+    memset(outside, 0, orbitals * sizeof *outside);
+    memset(outside_slope, 0, orbitals * sizeof *outside_slope);
+    for (int h = 0; h < t->n; h++) {
+        add_multiple(t->orbitals, x[h], t->y + h * orbitals, outside);
+        add_multiple(t->orbitals, x[h], t->y_slopes + h * orbitals, outside_slope);
+        add_multiple(t->orbitals, x_slope[h], t->y + h * orbitals, outside_slope);
+    }
+    for (int p = 0; p < orbitals; p++) response[p] = (mc_value)outside_slope[p];
+    for (int h = 0; h < t->n; h++) {
+        mc_wide sum = x_slope[h];
+        for (int p = 0; p < orbitals; p++)
+            sum -= t->change[h * orbitals + p] * outside[p] +
+                   t->table[h * orbitals + p] * outside_slope[p];
+        response[reference[h]] = (mc_value)sum;
+    }
 }

@@ -19,7 +19,10 @@ typedef struct {
     mc_wide *slopes;         /* [strings] r_u' */
     mc_wide *y;              /* [n][M] Y */
     mc_wide *change;         /* [n][M] T' */
+    mc_wide *weight_slopes;  /* [strings], from the caller */
+    mc_wide *y_slopes;       /* [n][M] Y' */
     mc_wide *row, *residual; /* [M] */
+    mc_wide *inverse_slope;  /* [n] x_i' */
     int *pivots;
 } mc_string_table;
 
@@ -46,3 +49,11 @@ void mc_string_table_find_vector(mc_string_table *t, int i, mc_value *vector)
 /* Finds the ratios and their slopes along Phi + lambda B, for b[n][M]. */
 void mc_string_table_find_slopes(mc_string_table *t, const mc_wide *b)
     MC_TYPED(mc_string_table_find_slopes);
+
+/* Finds Y', from Y, T', the weights and their slopes. */
+void mc_string_table_find_cofactor_slopes(mc_string_table *t, mc_wide chi, mc_wide chi_slope)
+    MC_TYPED(mc_string_table_find_cofactor_slopes);
+
+/* y_i'[M], from Y' and the same b. */
+void mc_string_table_find_response(mc_string_table *t, const mc_wide *b, int i, mc_value *response)
+    MC_TYPED(mc_string_table_find_response);

@@ -11,7 +11,13 @@
  *     B[i][j] = -(lap phi_j / 2 + grad_i J . grad phi_j) / m_i
  *               + sum_q (v_q / determinant ratio) phi_j(r_q)
  *     T'      = A^-1 (B - B[reference] T)
- *     O_k     = r_up r_down / chi,     E_k = (r_up r_down)' / chi - O_k chi' / chi */
+ *     O_k     = r_up r_down / chi,     E_k = (r_up r_down)' / chi - O_k chi' / chi
+ *
+ * The fermion part's share of E_L is Re sum_i B_i . y_i, where y_i = d ln Psi / d Phi_i. So for any
+ * change of the orbitals, with the response z_i = y_i' (Filippi, Assaraf and Moroni, J. Chem. Phys.
+ * 144, 194105 (2016)),
+ *     d ln Psi = sum_i dPhi_i . y_i,     d E_L = Re sum_i (dB_i . y_i + dPhi_i . z_i)
+ * For one determinant z_i = -sum_j (B_j . y_i) y_j. */
 #pragma once
 #include "jastrow/visit.h"
 

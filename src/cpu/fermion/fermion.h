@@ -9,6 +9,7 @@ typedef struct mc_fermion mc_fermion; /* one thread's scratch, and the walker it
 typedef struct {
     const struct mc_fermion_ops *ops;
     const void *data;
+    mc_cpu_orbitals *orbitals; /* [spins], within `data`; NULL for a part that has no `respond` */
     size_t table_bytes, state_bytes; /* the latter for each walker: a multiple of MC_ALIGNMENT */
 } mc_fermion_tables;
 
@@ -61,6 +62,13 @@ typedef struct mc_fermion_ops {
     /* Sets O_p and E_p for the expansion's parameters. NULL for a part that has none. */
     void (*differentiate)(mc_fermion *fermion, const mc_derivative_block *block,
                           const mc_one_electron_operator *energy, double *o, double *e);
+
+    /* Between sweeps: a spin's vectors y_i, and the responses z_i to B
+     * (wavefunction/derivatives.h). All are [electrons of the spin][stride of its orbitals], padded
+     * with zeros. NULL for a part whose orbitals cannot be varied. */
+    const mc_real *(*vectors)(const mc_fermion *fermion, int spin);
+    void (*respond)(mc_fermion *fermion, mc_real *const operated[MC_SPINS],
+                    mc_real *const responses[MC_SPINS]);
 } mc_fermion_ops;
 
 /* One Slater determinant for each spin that has orbitals. */

@@ -53,6 +53,7 @@ static mc_status build(mc_fermion_tables *tables, const mc_model *model, mc_aren
     expansion_tables *t = NULL;
     MC_TRY(MC_ALLOCATE(arena, t, 1, err));
     tables->data = t;
+    tables->orbitals = t->orbitals;
     t->expansion = model->wavefunction.expansion;
     t->counts = model->system.spin_count;
     MC_TRY(mc_spin_orbitals_build(t->orbitals, sources, sizes, &tables->table_bytes, arena, err));
@@ -126,17 +127,21 @@ MC_INLINE mc_wide phased(const mc_multideterminant *terms, int k, mc_wide z)
     return MC_PARTS == 2 && k >= terms->count - terms->imaginary_count ? (mc_wide)(I * z) : z;
 }
 
-static void find_weights(mc_fermion *self, int spin)
+/* For each of the spin's strings, the sum over its terms of c_k times the other spin's number. */
+static void weigh_strings(const mc_fermion *self, int spin, const mc_wide *ratios, mc_wide *weights)
 {
-    spin_part *other = &self->spins[1 - spin];
-    if (!other->ratios_known) mc_string_table_find_ratios(&other->table);
     const mc_multideterminant terms = *self->expansion;
-    const mc_wide *ratios = other->table.ratios;
-    mc_wide *weights = self->spins[spin].table.weights;
     memset(weights, 0, terms.spins[spin].count * sizeof *weights);
     for (int k = 0; k < terms.count; k++)
         weights[terms.strings[k][spin]] +=
             terms.coefficients[k] * phased(&terms, k, ratios[terms.strings[k][1 - spin]]);
+}
+
+static void find_weights(mc_fermion *self, int spin)
+{
+    spin_part *other = &self->spins[1 - spin];
+    if (!other->ratios_known) mc_string_table_find_ratios(&other->table);
+    weigh_strings(self, spin, other->table.ratios, self->spins[spin].table.weights);
     other->ratios_known = self->spins[spin].weights_known = true;
 }
 
@@ -333,15 +338,22 @@ MC_INLINE void add_term(const mc_fermion *self, int term, double weight, term_su
                         up->slopes[u] * down->ratios[d] + up->ratios[u] * down->slopes[d]);
 }
 
-static void differentiate(mc_fermion *self, const mc_derivative_block *block,
-                          const mc_one_electron_operator *energy, double *o, double *e)
+/* The strings' slopes, from B; returns chi and its own. */
+static term_sum find_slopes(mc_fermion *self)
 {
-    apply_operator(self, energy);
     for (spin_part *s = self->spins; s < self->spins + MC_SPINS; s++)
         mc_string_table_find_slopes(&s->table, s->operated);
     term_sum chi = {0};
     for (int k = 0; k < self->expansion->count; k++)
         add_term(self, k, self->expansion->coefficients[k], &chi);
+    return chi;
+}
+
+static void differentiate(mc_fermion *self, const mc_derivative_block *block,
+                          const mc_one_electron_operator *energy, double *o, double *e)
+{
+    apply_operator(self, energy);
+    const term_sum chi = find_slopes(self);
     const mc_wide reciprocal = 1 / chi.value, log_slope = chi.slope * reciprocal;
     for (int p = 0; p < block->count; p++) {
         term_sum sum = {0};
@@ -352,6 +364,34 @@ static void differentiate(mc_fermion *self, const mc_derivative_block *block,
     }
 }
 
+static const mc_real *vectors(const mc_fermion *self, int spin)
+{
+    return (const mc_real *)self->spins[spin].vectors;
+}
+
+static void respond(mc_fermion *self, mc_real *const operated[MC_SPINS],
+                    mc_real *const responses[MC_SPINS])
+{
+    for (int spin = 0; spin < MC_SPINS; spin++) {
+        const spin_part *s = &self->spins[spin];
+        const mc_value *b = (const mc_value *)operated[spin];
+        for (ptrdiff_t i = 0; i < s->table.n; i++)
+            for (int j = 0; j < s->table.orbitals; j++)
+                s->operated[i * s->table.orbitals + j] = b[i * s->stride + j];
+    }
+    const term_sum chi = find_slopes(self);
+    for (int spin = 0; spin < MC_SPINS; spin++) {
+        spin_part *s = &self->spins[spin];
+        find_weights(self, spin);
+        mc_string_table_find_cofactors(&s->table);
+        weigh_strings(self, spin, self->spins[1 - spin].table.slopes, s->table.weight_slopes);
+        mc_string_table_find_cofactor_slopes(&s->table, chi.value, chi.slope);
+        for (int i = 0; i < s->table.n; i++)
+            mc_string_table_find_response(&s->table, s->operated, i,
+                                          (mc_value *)responses[spin] + i * s->stride);
+    }
+}
+
 const mc_fermion_ops MC_ISA_NAME(MC_NAME(mc_many_determinants)) = {
-    build,        create, attach, recompute,  derivatives,   propose,      settle,
-    accept_first, ratios, jump,   each_ratio, log_amplitude, differentiate};
+    build,  create, attach,     recompute,     derivatives,   propose, settle, accept_first,
+    ratios, jump,   each_ratio, log_amplitude, differentiate, vectors, respond};

@@ -43,6 +43,7 @@ static mc_status build(mc_fermion_tables *tables, const mc_model *model, mc_aren
     slater_tables *t = NULL;
     MC_TRY(MC_ALLOCATE(arena, t, 1, err));
     tables->data = t;
+    tables->orbitals = t->orbitals;
     t->counts = counts;
     t->shared = sources[0] == sources[1] && counts[0] == counts[1];
     MC_TRY(mc_spin_orbitals_build(t->orbitals, sources, counts, &tables->table_bytes, arena, err));
@@ -206,6 +207,30 @@ static double log_amplitude(const mc_fermion *self)
     return 0;
 }
 
+static const mc_real *vectors(const mc_fermion *self, int spin)
+{
+    return (const mc_real *)self->spins[spin].engine.inverse;
+}
+
+static void respond(mc_fermion *self, mc_real *const operated[MC_SPINS],
+                    mc_real *const responses[MC_SPINS])
+{
+    for (int spin = 0; spin < MC_SPINS; spin++) {
+        const determinant *d = &self->spins[spin];
+        const ptrdiff_t stride = d->engine.stride;
+        const mc_value *b = (const mc_value *)operated[spin], *x = d->engine.inverse;
+        for (int i = 0; i < d->engine.n; i++) {
+            mc_value *restrict z = (mc_value *)responses[spin] + i * stride;
+            memset(z, 0, stride * sizeof *z);
+            for (int j = 0; j < d->engine.n; j++) {
+                const mc_value product =
+                    mc_row_product(d->orbitals, b + j * stride, x + i * stride);
+                for (int h = 0; h < stride; h++) z[h] -= product * x[j * stride + h];
+            }
+        }
+    }
+}
+
 const mc_fermion_ops MC_ISA_NAME(MC_NAME(mc_slater)) = {
-    build,  create, attach, recompute,  derivatives,   propose, settle,
-    accept, ratios, jump,   each_ratio, log_amplitude, NULL};
+    build,  create, attach,     recompute,     derivatives, propose, settle, accept,
+    ratios, jump,   each_ratio, log_amplitude, NULL,        vectors, respond};

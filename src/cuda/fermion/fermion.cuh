@@ -44,6 +44,11 @@ struct mc_fermion_ops {
     void (*differentiate)(mc_queue &queue, const mc_crowd &crowd,
                           const mc_orbital_set orbitals[MC_SPINS],
                           const mc_device_derivatives &parameters);
+    /* The responses z_i to B (wavefunction/derivatives.h). Row e of each matrix is electron e's,
+     * and begins as a row of its spin's orbitals. `work` is scratch, with a row as long for each
+     * electron of the larger spin. NULL for a part whose orbitals cannot be varied. */
+    void (*respond)(mc_queue &queue, const mc_crowd &crowd, mc_matrices<mc_value> operated,
+                    mc_matrices<mc_value> work, mc_matrices<mc_value> responses);
 };
 
 const mc_fermion_ops *mc_slater_part();

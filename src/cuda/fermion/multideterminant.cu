@@ -127,46 +127,14 @@ __global__ void __launch_bounds__(MC_MAX_TEAM, 1)
     }
 }
 
-/* Sets every r_u' from B, and returns this spin's part of chi'. */
-__device__ mc_wide differentiate_strings(const mc_multideterminant_tables &tables)
-{
-    const mc_team &team = tables.team;
-    const mc_device_strings &strings = tables.strings;
-    const int n = tables.n, orbitals = tables.orbitals;
-    mc_wide *b = tables.array(tables.at.vectors), *solved = tables.array(tables.at.slopes),
-            *table_slopes = b;
-    for (int e = team.rank; e < n * orbitals; e += team.size)
-        solved[e] = mc_reduce_share<mc_sum>(0, 1, n, [&](size_t i) {
-            return tables.row(e / orbitals)[orbitals + i] * b[i * orbitals + e % orbitals];
-        });
-    team.sync();
-    for (int e = team.rank; e < n * orbitals; e += team.size)
-        table_slopes[e] = solved[e] - mc_reduce_share<mc_sum>(0, 1, n, [&](size_t h) {
-                              return solved[e - e % orbitals + strings.reference[h]] *
-                                     tables.row((int)h)[e % orbitals];
-                          });
-    team.sync();
-    for (int u = team.rank; u < strings.count; u += team.size) {
-        const int first = strings.first[u], k = strings.first[u + 1] - first;
-        const mc_wide *cofactors = tables.array(tables.at.cofactors) + strings.first_cofactor[u];
-        tables.array(tables.at.ratio_slopes)[u] =
-            mc_reduce_share<mc_sum>(0, 1, (size_t)k * k, [&](size_t e) {
-                return cofactors[e] * table_slopes[strings.holes[first + e / k] * orbitals +
-                                                   strings.particles[first + e % k]];
-            });
-    }
-    tables.weigh_strings();
-    return tables.weighted_sum(tables.at.ratio_slopes);
-}
-
 __global__ void differentiate_coefficients(MC_CONSTANT mc_crowd crowd,
                                            mc_device_derivatives parameters)
 {
     const mc_team team;
     const int walker = (int)blockIdx.x;
     const mc_multideterminant_tables up = {team, crowd, walker, 0}, down = {team, crowd, walker, 1};
-    const mc_wide up_slope = differentiate_strings(up),
-                  chi_slope = up_slope + differentiate_strings(down);
+    const mc_wide up_slope = up.differentiate_strings(),
+                  chi_slope = up_slope + down.differentiate_strings();
     const mc_wide scale = mc_reciprocal(up.weighted_sum(up.at.ratios));
     const mc_derivative_block &block = parameters.expansion;
     double *sample = parameters.sample(walker) + block.first;
@@ -227,10 +195,11 @@ void lay_out_scratch(const mc_device_model &model, mc_kernel_layout &plan, mc_sl
         const mc_device_strings &strings = model.multideterminant.spins[spin];
         const size_t n = model.spins[spin].order, orbitals = model.spins[spin].orbitals;
         plan.scratch.multideterminant[spin] = {
-            add(n * (orbitals + n)), add(n * n),
-            add(n * orbitals),       add(n * orbitals),
-            add(strings.count),      add(strings.count),
-            add(strings.count),      add(strings.cofactor_count)};
+            add(n * (orbitals + n)),    add(n * n),
+            add(n * orbitals),          add(n * orbitals),
+            add(strings.count),         add(strings.count),
+            add(strings.count),         add(strings.cofactor_count),
+            add(n * (orbitals + 2 * n))};
     }
     plan.scratch.term_factors = slices.add<mc_real>(plan.scratch.point_capacity);
 }
@@ -297,13 +266,20 @@ void differentiate(mc_queue &queue, const mc_crowd &crowd, const mc_orbital_set 
     launch_teams(queue, differentiate_coefficients, crowd, 1, parameters);
 }
 
+void respond(mc_queue &queue, const mc_crowd &crowd, mc_matrices<mc_value> operated,
+             mc_matrices<mc_value>, mc_matrices<mc_value> responses)
+{
+    launch_teams(queue, tabulate, crowd, MC_SPINS, false);
+    mc_multideterminant_responses(queue, crowd, own_threads(crowd.model), operated, responses);
+}
+
 } // namespace
 
 const mc_fermion_ops *mc_multideterminant_part()
 {
-    static const mc_fermion_ops ops = {false,           own_threads, sweep_memory,
-                                       lay_out_scratch, sweep,       recompute,
-                                       apply_t_moves,   displace,    differentiate};
+    static const mc_fermion_ops ops = {false,         own_threads, sweep_memory,  lay_out_scratch,
+                                       sweep,         recompute,   apply_t_moves, displace,
+                                       differentiate, respond};
     return &ops;
 }
 

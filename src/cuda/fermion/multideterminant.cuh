@@ -152,6 +152,34 @@ struct mc_multideterminant_tables {
         return chi;
     }
 
+    /* From B in `vectors`, sets every r_u', and leaves T' there and A^-1 B in `slopes`. Returns
+     * this spin's part of chi'. */
+    __device__ mc_wide differentiate_strings() const
+    {
+        mc_wide *b = array(at.vectors), *solved = array(at.slopes), *table_slopes = b;
+        for (int e = team.rank; e < n * orbitals; e += team.size)
+            solved[e] = mc_reduce_share<mc_sum>(0, 1, n, [&](size_t i) {
+                return row(e / orbitals)[orbitals + i] * b[i * orbitals + e % orbitals];
+            });
+        team.sync();
+        for (int e = team.rank; e < n * orbitals; e += team.size)
+            table_slopes[e] = solved[e] - mc_reduce_share<mc_sum>(0, 1, n, [&](size_t h) {
+                                  return solved[e - e % orbitals + strings.reference[h]] *
+                                         row((int)h)[e % orbitals];
+                              });
+        team.sync();
+        for (int u = team.rank; u < strings.count; u += team.size) {
+            const int first = strings.first[u], k = strings.first[u + 1] - first;
+            const mc_wide *cofactors = array(at.cofactors) + strings.first_cofactor[u];
+            array(at.ratio_slopes)[u] = mc_reduce_share<mc_sum>(0, 1, (size_t)k * k, [&](size_t e) {
+                return cofactors[e] * table_slopes[strings.holes[first + e / k] * orbitals +
+                                                   strings.particles[first + e % k]];
+            });
+        }
+        weigh_strings();
+        return weighted_sum(at.ratio_slopes);
+    }
+
     /* The vectors y_i of `electrons`, as rows of `out`. Y is zero in the reference's columns. */
     __noinline__ __device__ void make_vectors(mc_range electrons, mc_wide *out) const
     {
@@ -176,5 +204,9 @@ struct mc_multideterminant_tables {
         team.sync();
     }
 };
+
+/* The fermion part's `respond`, from tables that are up to date. It spoils their cofactors. */
+void mc_multideterminant_responses(mc_queue &queue, const mc_crowd &crowd, int threads,
+                                   mc_matrices<mc_value> operated, mc_matrices<mc_value> responses);
 
 } // namespace MC_KIND_NAMES

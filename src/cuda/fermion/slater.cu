@@ -176,13 +176,24 @@ void displace(mc_queue &queue, const mc_crowd &crowd, const mc_orbital_set &orbi
     mc_jump_rows(queue, crowd, orbitals, {spin, i, true});
 }
 
+void respond(mc_queue &queue, const mc_crowd &crowd, mc_matrices<mc_value> operated,
+             mc_matrices<mc_value> work, mc_matrices<mc_value> responses)
+{
+    for (int spin = 0; spin < MC_SPINS; spin++) {
+        const int n = crowd.model.spins[spin].order, first = crowd.model.spins[spin].first_electron;
+        const mc_matrices<mc_value> x = crowd.inverses<mc_value>(spin);
+        queue.multiply(crowd.walkers, n, n, n, 1, x, operated.from_row(first), true, 0, work);
+        queue.multiply(crowd.walkers, n, n, n, -1, work, x, false, 0, responses.from_row(first));
+    }
+}
+
 } // namespace
 
 const mc_fermion_ops *mc_slater_part()
 {
-    static const mc_fermion_ops ops = {true,   own_threads, sweep_memory,  lay_out_scratch,
-                                       sweep,  recompute,   apply_t_moves, displace,
-                                       nullptr};
+    static const mc_fermion_ops ops = {true,    own_threads, sweep_memory,  lay_out_scratch,
+                                       sweep,   recompute,   apply_t_moves, displace,
+                                       nullptr, respond};
     return &ops;
 }
 

@@ -224,6 +224,13 @@ static mc_status recompute(mc_crowds *crowds, int count, double *drift, mc_error
     return MC_OK;
 }
 
+static mc_status read_determinants(mc_crowds *crowds, int count, mc_logarithm *logs, mc_error *err)
+{
+    (void)err;
+    for (int slot = 0; slot < count; slot++) logs[slot] = record_of(crowds, slot)->determinants;
+    return MC_OK;
+}
+
 typedef struct {
     int count, steps;
     const uint64_t *ids;
@@ -423,7 +430,8 @@ static const mc_crowd_ops ops = {.open = open_tables,
                                  .sample_moments = sample_moments,
                                  .accumulate = accumulate,
                                  .take_observables = take_observables,
-                                 .copy_histories = copy_histories};
+                                 .copy_histories = copy_histories,
+                                 .read_determinants = read_determinants};
 
 const mc_backend mc_cpu_backend = {
     .interface_version = MC_INTERFACE_VERSION,

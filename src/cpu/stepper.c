@@ -114,6 +114,8 @@ static double recompute(mc_worker *worker, mc_walker_record *record)
         mc_place_electron(worker, i, r);
     }
     const double drift = worker->fermion_ops->recompute(worker->fermion, record->positions);
+    const double _Complex logarithm = worker->fermion_ops->log_determinants(worker->fermion);
+    record->determinants = (mc_logarithm){creal(logarithm), cimag(logarithm)};
     const bool loaded = record->loaded;
     record->loaded = false;
     mc_stopwatch_lap(worker->stopwatch, MC_PART_RECOMPUTE);

@@ -10,8 +10,9 @@ typedef struct mc_worker mc_worker;           /* one thread's scratch */
 /* A walker's whole state is one aligned record with no pointers, laid out alike for every
  * instruction set. It starts with this. */
 typedef struct {
-    bool loaded;           /* the positions are new, and the rest does not go with them yet */
-    double positions[][3]; /* and then any spins */
+    bool loaded;               /* the positions are new, and the rest does not go with them yet */
+    mc_logarithm determinants; /* as the last recompute found them */
+    double positions[][3];     /* and then any spins */
 } mc_walker_record;
 
 typedef struct {

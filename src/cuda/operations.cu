@@ -106,6 +106,11 @@ mc_status recompute(mc_crowds *crowds, int count, double *drift, mc_error *err)
     return pool_of(crowds).recompute(count, drift, err);
 }
 
+mc_status read_determinants(mc_crowds *crowds, int count, mc_logarithm *logs, mc_error *err)
+{
+    return pool_of(crowds).read_determinants(count, logs, err);
+}
+
 mc_status advance(mc_crowds *crowds, int count, const uint64_t *ids, const mc_step_rule *rule,
                   int steps, mc_step_result *results, mc_error *err)
 {
@@ -243,4 +248,5 @@ extern const mc_crowd_ops MC_NAME(mc_cuda_ops) = {open_tables,
                                                   sample_moments,
                                                   accumulate,
                                                   take_observables,
-                                                  copy_histories};
+                                                  copy_histories,
+                                                  read_determinants};

@@ -60,7 +60,7 @@ mc_status mc_pool::create(const mc_device_tables &model_tables, const mc_layout 
     ids.allocate(queue(), capacity);
     results.allocate(queue(), capacity > MC_RESULT_BATCH ? capacity : (size_t)MC_RESULT_BATCH);
     copies.allocate(queue(), 2 * capacity);
-    drift.allocate(queue(), 2 * capacity * MC_SPINS);
+    drift.allocate(queue(), 4 * capacity * MC_SPINS);
     history_bytes = layout.history_bytes;
     histories = queue().allocate<char>(capacity * history_bytes);
     kept_histories = queue().allocate<char>(capacity * history_bytes);
@@ -102,6 +102,23 @@ mc_status mc_pool::recompute(int count, double *drifts, mc_error *err)
         }
     }
     just_loaded = false;
+    return MC_OK;
+}
+
+mc_status mc_pool::read_determinants(int count, mc_logarithm *logs, mc_error *err)
+{
+    queue().copy(mc_logarithms_in(drift.host, count, 0), mc_logarithms_in(drift.device, count, 0),
+                 2 * sizeof(double) * count * MC_SPINS);
+    MC_TRY(finish(err));
+    for (int walker = 0; walker < count; walker++) {
+        logs[walker] = {};
+        for (int spin = 0; spin < MC_SPINS; spin++) {
+            if (all.model.spins[spin].order == 0 && tables->fermion->keeps_inverse) continue;
+            const double *found = mc_logarithms_in(drift.host, count, spin);
+            logs[walker].modulus += found[walker];
+            logs[walker].phase += found[count + walker];
+        }
+    }
     return MC_OK;
 }
 

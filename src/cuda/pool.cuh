@@ -35,7 +35,7 @@ struct mc_pool {
     mc_mirrored<uint64_t> ids;
     mc_mirrored<mc_step_result> results;
     mc_mirrored<int> copies;   /* [2][copies]: sources, then targets */
-    mc_mirrored<double> drift; /* [spin][change or size][walker] */
+    mc_mirrored<double> drift; /* what mc_fermion_ops.recompute leaves */
     size_t history_bytes;
     char *histories, *kept_histories; /* [slots][history_bytes] */
     bool just_loaded;
@@ -63,6 +63,7 @@ struct mc_pool {
     mc_status create(const mc_device_tables &model_tables, const mc_layout &layout, mc_error *err);
     mc_status finish(mc_error *err) const;
     mc_status recompute(int count, double *drifts, mc_error *err);
+    mc_status read_determinants(int count, mc_logarithm *logs, mc_error *err);
     mc_status advance(int count, const uint64_t *walker_ids, const mc_step_rule &rule, int steps,
                       mc_step_result *out, mc_error *err);
     void clone(int count, const int *from, const int *to);

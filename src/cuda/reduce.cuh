@@ -59,6 +59,12 @@ static __forceinline__ __device__ double mc_modulus(mc_complex<double> z)
 }
 
 template <class T>
+static __forceinline__ __device__ double mc_argument(T z)
+{
+    return atan2(mc_imaginary_part(z), mc_real_part(z));
+}
+
+template <class T>
 struct mc_elements {
     const T *x;
     __device__ auto operator()(size_t i) const

@@ -132,11 +132,24 @@ static double take_inverse(mc_engine *engine)
     return was_finite ? fmin(sqrt(change / largest), FLT_MAX) : FLT_MAX;
 }
 
+double _Complex mc_log_determinant(int n, const mc_wide *factors, const int *pivots)
+{
+    mc_wide product = 1;
+    int twos = 0;
+    for (int i = 0, exponent = 0; i < n; i++, twos += exponent) {
+        product *= factors[(size_t)i * n + i] * (pivots[i] == i + 1 ? 1 : -1);
+        (void)frexp(fabs(creal(product)) + fabs(cimag(product)), &exponent);
+        product *= ldexp(1.0, -exponent);
+    }
+    return log((double _Complex)product) + twos * log(2.0);
+}
+
 double mc_engine_invert(mc_engine *engine)
 {
     const int *n = &engine->n, workspace_size = engine->n * INVERSION_BLOCK;
     int info = 0;
     MC_THREAD_SAFE(mc_getrf(n, n, engine->matrix, n, engine->pivots, &info));
+    engine->log_determinant = mc_log_determinant(*n, engine->matrix, engine->pivots);
     if (info == 0)
         MC_THREAD_SAFE(mc_getri(n, engine->matrix, n, engine->pivots, engine->workspace,
                                 &workspace_size, &info));

@@ -26,6 +26,7 @@ typedef struct {
     mc_wide *matrix;    /* [n][n] A, column by column, for inversion */
     mc_wide *workspace; /* LAPACK's */
     int *pivots;
+    double _Complex log_determinant; /* of the last inversion */
 } mc_engine;
 
 #define MC_TYPED(name) MC_LINK_AS(MC_NAME(name))
@@ -66,6 +67,10 @@ void mc_engine_flush(mc_engine *engine) MC_TYPED(mc_engine_flush);
 /* Replaces any row between sweeps, by a rank-1 update. */
 void mc_engine_replace(mc_engine *engine, int i, const mc_value *row, mc_value ratio)
     MC_TYPED(mc_engine_replace);
+
+/* ln det A, from LAPACK's factors of it. */
+double _Complex mc_log_determinant(int n, const mc_wide *factors, const int *pivots)
+    MC_TYPED(mc_log_determinant);
 
 /* To recompute, set every row and then invert, in double. Returns the drift,
  *     max |x_old - x_new| / max |x_new|,   at most FLT_MAX

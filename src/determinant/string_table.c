@@ -70,6 +70,7 @@ bool mc_string_table_invert(mc_string_table *t)
     const int workspace_size = t->n * t->orbitals;
     int info = 0;
     MC_THREAD_SAFE(mc_getrf(&t->n, &t->n, t->inverse, &t->n, t->pivots, &info));
+    t->log_determinant = mc_log_determinant(t->n, t->inverse, t->pivots);
     if (info == 0)
         MC_THREAD_SAFE(
             mc_getri(&t->n, t->inverse, &t->n, t->pivots, t->table, &workspace_size, &info));

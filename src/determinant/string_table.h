@@ -24,6 +24,7 @@ typedef struct {
     mc_wide *row, *residual; /* [M] */
     mc_wide *inverse_slope;  /* [n] x_i' */
     int *pivots;
+    double _Complex log_determinant; /* of the reference, at the last inversion */
 } mc_string_table;
 
 /* Allocates the scratch of one thread. */

@@ -59,6 +59,12 @@ typedef struct {
     int t_moves;
 } mc_step_result;
 
+/* What a step's log_amplitude lacks of ln Psi: ln|D_up D_down|, of an expansion's reference
+ * determinants, and the whole phase in radians. */
+typedef struct {
+    double modulus, phase;
+} mc_logarithm;
+
 /* `advance` takes any steps * count up to the larger of this and the capacity. */
 enum { MC_RESULT_BATCH = 4096 };
 
@@ -157,6 +163,9 @@ typedef struct {
     /* `host` is [count][history_bytes], or NULL for a copy that stays on the device. */
     mc_status (*copy_histories)(mc_crowds *crowds, int count, mc_history_copy copy, void *host,
                                 mc_error *err);
+
+    /* Straight after a `recompute` of as many walkers: logs[count], from its pivots. */
+    mc_status (*read_determinants)(mc_crowds *crowds, int count, mc_logarithm *logs, mc_error *err);
 } mc_crowd_ops;
 
 /* What a back end exports. The GPU library's one symbol, mc_cuda_backend, is of this type. */

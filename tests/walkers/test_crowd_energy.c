@@ -1,4 +1,5 @@
 /* Every term of the local energy, on any back end, against the reference. */
+#include "base/constants.h"
 #include "support/crowd_fixture.h"
 #include "support/testing.h"
 
@@ -9,6 +10,26 @@ static void energies_after_a_recompute(sample *s, bool mixed)
     crowd_assert_energies(&crowd);
     assert_memory_equal(crowd.positions, sample_positions(s, 3),
                         3 * crowd.coordinates * sizeof(double));
+    crowd_close(&crowd);
+}
+
+static void determinants_after_a_recompute(sample *s, bool mixed)
+{
+    enum { WALKERS = 4 };
+    test_crowd crowd;
+    mc_error err;
+    mc_logarithm found[WALKERS];
+    crowd_open(s, (crowd_setting){.mixed = mixed, .walkers = WALKERS, .spare_slots = 1}, &crowd);
+    assert_ok(crowd.ops->read_determinants(crowd.crowds, WALKERS, found, &err));
+    const double tolerance = crowd_uses_floats(&crowd) ? 1e-2 : 1e-7;
+    for (int w = 0; w < WALKERS; w++) {
+        reference_walker walker;
+        reference_walker_create(s, crowd.positions + w * crowd.coordinates, &walker);
+        assert_near(found[w].modulus,
+                    log(cabs(walker.determinants[0][0] * walker.determinants[1][0])), tolerance);
+        assert_near(remainder(found[w].phase - carg(walker.fermion), 2 * MC_PI), 0, tolerance);
+        reference_walker_release(&walker);
+    }
     crowd_close(&crowd);
 }
 
@@ -106,10 +127,12 @@ static void a_skipped_mpc_is_the_ewald_sum(sample *s, bool mixed)
 int main(void)
 {
     const crowd_check checks[] = {CROWD_CHECK(energies_after_a_recompute, NULL),
+                                  CROWD_CHECK(determinants_after_a_recompute, NULL),
                                   CROWD_CHECK(the_order_of_ions_does_not_matter, has_mixed_ions),
                                   CROWD_CHECK(the_basis_of_the_lattice_does_not_matter, is_skewed),
                                   {0}};
     const crowd_check rich_checks[] = {CROWD_CHECK(energies_after_a_recompute, NULL),
+                                       CROWD_CHECK(determinants_after_a_recompute, NULL),
                                        CROWD_CHECK(a_skipped_mpc_is_the_ewald_sum, has_mpc),
                                        {0}};
     return run_crowd_checks(checks, small_recipes) | run_crowd_checks(rich_checks, rich_recipes);

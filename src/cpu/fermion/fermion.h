@@ -69,6 +69,8 @@ typedef struct mc_fermion_ops {
     const mc_real *(*vectors)(const mc_fermion *fermion, int spin);
     void (*respond)(mc_fermion *fermion, mc_real *const operated[MC_SPINS],
                     mc_real *const responses[MC_SPINS]);
+    /* Straight after `recompute`: ln (D / |chi|). */
+    double _Complex (*log_determinants)(const mc_fermion *fermion);
 } mc_fermion_ops;
 
 /* One Slater determinant for each spin that has orbitals. */

@@ -302,6 +302,12 @@ static double log_amplitude(const mc_fermion *self)
     return log(fabs(*self->chi));
 }
 
+static double _Complex log_determinants(const mc_fermion *self)
+{
+    return self->spins[0].table.log_determinant + self->spins[1].table.log_determinant +
+           I * carg(*self->chi);
+}
+
 /* Fills B, for both spins. */
 static void apply_operator(mc_fermion *self, const mc_one_electron_operator *energy)
 {
@@ -393,5 +399,5 @@ static void respond(mc_fermion *self, mc_real *const operated[MC_SPINS],
 }
 
 const mc_fermion_ops MC_ISA_NAME(MC_NAME(mc_many_determinants)) = {
-    build,  create, attach,     recompute,     derivatives,   propose, settle, accept_first,
-    ratios, jump,   each_ratio, log_amplitude, differentiate, vectors, respond};
+    build,  create, attach,     recompute,     derivatives,   propose, settle,  accept_first,
+    ratios, jump,   each_ratio, log_amplitude, differentiate, vectors, respond, log_determinants};

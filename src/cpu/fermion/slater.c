@@ -231,6 +231,11 @@ static void respond(mc_fermion *self, mc_real *const operated[MC_SPINS],
     }
 }
 
+static double _Complex log_determinants(const mc_fermion *self)
+{
+    return self->spins[0].engine.log_determinant + self->spins[1].engine.log_determinant;
+}
+
 const mc_fermion_ops MC_ISA_NAME(MC_NAME(mc_slater)) = {
-    build,  create, attach,     recompute,     derivatives, propose, settle, accept,
-    ratios, jump,   each_ratio, log_amplitude, NULL,        vectors, respond};
+    build,  create, attach,     recompute,     derivatives, propose, settle,  accept,
+    ratios, jump,   each_ratio, log_amplitude, NULL,        vectors, respond, log_determinants};

@@ -177,6 +177,11 @@ static double log_amplitude(const mc_fermion *self)
     return 0;
 }
 
+static double _Complex log_determinants(const mc_fermion *self)
+{
+    return self->engine.log_determinant;
+}
+
 const mc_fermion_ops MC_ISA_NAME(MC_NAME(mc_spinors)) = {.build = build,
                                                          .create = create,
                                                          .attach = attach,
@@ -187,4 +192,5 @@ const mc_fermion_ops MC_ISA_NAME(MC_NAME(mc_spinors)) = {.build = build,
                                                          accept,
                                                          .ratios = ratios,
                                                          .jump = jump,
-                                                         .log_amplitude = log_amplitude};
+                                                         .log_amplitude = log_amplitude,
+                                                         .log_determinants = log_determinants};

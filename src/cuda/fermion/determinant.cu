@@ -113,6 +113,7 @@ __global__ void __launch_bounds__(MC_MAX_TEAM)
             rows[m * order + c] = scaled;
             if (c != pivot) continue;
             used[c] = true;
+            work.pivot_values[(size_t)walker * order + panel.first + m] = column[m];
             row_of_column[c] = panel.first + m;
             column_of_row[panel.first + m] = c;
         }
@@ -162,6 +163,24 @@ __global__ void store_inverse(mc_inverter work, int order, mc_matrices<mc_value>
     work.sizes[(size_t)walker * order + i] = largest_size;
 }
 
+/* The product of the pivots, with a half turn for each pair of them that is out of order. */
+__global__ void multiply_pivots(mc_inverter work, int order, double *log_modulus, double *phase)
+{
+    const mc_team team;
+    const int walker = (int)blockIdx.x, *column_of_row = work.pivots.row(walker, 0);
+    const mc_wide *pivots = work.pivot_values + (size_t)walker * order;
+    const double logs =
+        mc_team_reduce<mc_sum>(team, order, [&](size_t i) { return log(mc_modulus(pivots[i])); });
+    const double angles = mc_team_reduce<mc_sum>(team, order, [&](size_t i) {
+        int crossings = 0;
+        for (size_t j = 0; j < i; j++) crossings += column_of_row[j] > column_of_row[i];
+        return mc_argument(crossings % 2 ? mc_wide{} - pivots[i] : pivots[i]);
+    });
+    if (team.rank > 0) return;
+    log_modulus[walker] = logs;
+    phase[walker] = angles;
+}
+
 int elimination_panel_size(const mc_device &device, int order)
 {
     int size = order <= 64 ? order : 32;
@@ -188,8 +207,9 @@ int mc_inverter_walkers(const mc_device &device, int order, int capacity, size_t
     constexpr size_t budget = (size_t)512 << 20;
     constexpr int grid_limit = 32768;
     const size_t pitch = mc_round_up(order, MC_ROW_MULTIPLE);
-    const size_t each = order * ((pitch + elimination_panel_size(device, order)) * sizeof(mc_wide) +
-                                 2 * sizeof(int) + 2 * sizeof(double));
+    const size_t each =
+        order * ((pitch + elimination_panel_size(device, order) + 1) * sizeof(mc_wide) +
+                 2 * sizeof(int) + 2 * sizeof(double));
     /* A whole number of matrices for each multiprocessor. */
     const long long waves = (long long)(budget / (each * device.multiprocessors + 1));
     const int fitting =
@@ -212,7 +232,8 @@ mc_inverter mc_inverter_create(mc_queue &queue, int order, int capacity)
             {queue.allocate<mc_wide>(rows * panel_size), panel_size, (long long)order * panel_size},
             {queue.allocate<int>(2 * rows), order, 2LL * order},
             queue.allocate<double>(rows),
-            queue.allocate<double>(rows)};
+            queue.allocate<double>(rows),
+            queue.allocate<mc_wide>(rows)};
 }
 
 void mc_invert(mc_queue &queue, const mc_inverter &work, int walkers, int order,
@@ -234,6 +255,14 @@ void mc_invert(mc_queue &queue, const mc_inverter &work, int walkers, int order,
                  order, inverse);
     mc_reduce<mc_max>(queue, walkers, order, mc_elements<double>{work.changes}, change);
     mc_reduce<mc_max>(queue, walkers, order, mc_elements<double>{work.sizes}, size);
+}
+
+void mc_find_determinants(mc_queue &queue, const mc_inverter &work, int walkers, int order,
+                          double *log_modulus, double *phase)
+{
+    const int threads = mc_threads_for(order, MC_MAX_TEAM);
+    queue.launch(multiply_pivots, dim3(walkers), threads, mc_team_memory(threads).bytes, work,
+                 order, log_modulus, phase);
 }
 
 } // namespace MC_KIND_NAMES

@@ -56,6 +56,7 @@ struct mc_inverter {
     mc_matrices<mc_wide> factors;
     mc_matrices<int> pivots; /* row 0: the pivot column of each row; row 1: the reverse */
     double *changes, *sizes; /* for each column of each inverse */
+    mc_wide *pivot_values;   /* for each row of each matrix */
 };
 
 /* How many matrices are inverted at a time, and the bytes that this takes. */
@@ -67,5 +68,9 @@ mc_inverter mc_inverter_create(mc_queue &queue, int order, int capacity);
  * finite if the matrix is singular. */
 void mc_invert(mc_queue &queue, const mc_inverter &work, int walkers, int order,
                mc_matrices<mc_value> inverse, double *change, double *size);
+
+/* After that: ln|det A| and arg det A, for each walker. */
+void mc_find_determinants(mc_queue &queue, const mc_inverter &work, int walkers, int order,
+                          double *log_modulus, double *phase);
 
 } // namespace MC_KIND_NAMES

@@ -12,6 +12,12 @@ inline namespace MC_KIND_NAMES
 struct mc_stepper;
 struct mc_kernel_layout;
 
+/* Where a recompute of so many walkers leaves a spin's moduli. Its phases follow them. */
+MC_INLINE double *mc_logarithms_in(double *drift, size_t walkers, int spin)
+{
+    return drift + 2 * walkers * (MC_SPINS + spin);
+}
+
 struct mc_fermion_ops {
     /* Whether y_i is a column of an inverse, which is inverted by the pool's mc_inverter and swept
      * in panels. Otherwise a sweep takes a whole spin in one launch. */
@@ -29,7 +35,7 @@ struct mc_fermion_ops {
     /* Makes the rule's sweeps. */
     void (*sweep)(mc_stepper &stepper);
     /* Rebuilds all state from the positions. drift is [spin][change or size][walker], as in
-     * mc_invert. */
+     * mc_invert, and then [spin][modulus or phase][walker], as in mc_logarithm. */
     void (*recompute)(mc_queue &queue, const mc_crowd &crowd,
                       const mc_orbital_set orbitals[MC_SPINS], const mc_inverter &inverter,
                       double *drift);

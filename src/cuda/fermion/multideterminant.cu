@@ -68,6 +68,23 @@ __global__ void tabulate(MC_CONSTANT mc_crowd crowd, bool only_t_moved)
         mc_multideterminant_tables{team, crowd, walker, (int)blockIdx.y}.tabulate();
 }
 
+/* The same, and the reference determinants' logarithms. */
+__global__ void tabulate_afresh(MC_CONSTANT mc_crowd crowd, double *drift)
+{
+    const mc_team team;
+    const int walker = (int)blockIdx.x, spin = (int)blockIdx.y;
+    double log_modulus = 0, phase = 0;
+    mc_multideterminant_tables{team, crowd, walker, spin}.tabulate([&](mc_wide factor) {
+        if (team.rank > 0) return;
+        log_modulus += log(mc_modulus(factor));
+        phase += mc_argument(factor);
+    });
+    if (team.rank > 0) return;
+    double *logs = mc_logarithms_in(drift, crowd.walkers, spin);
+    logs[walker] = log_modulus;
+    logs[crowd.walkers + walker] = phase;
+}
+
 __global__ void store_vectors(MC_CONSTANT mc_crowd crowd, bool only_t_moved, double *drift)
 {
     const mc_team team;
@@ -91,6 +108,8 @@ __global__ void store_vectors(MC_CONSTANT mc_crowd crowd, bool only_t_moved, dou
     if (team.rank > 0) return;
     if (spin == 0) *crowd.state<double>(walker, crowd.model.log_chi) = log(mc_modulus(chi));
     if (!drift) return;
+    if (spin == 0)
+        mc_logarithms_in(drift, crowd.walkers, 0)[crowd.walkers + walker] += mc_argument(chi);
     drift[(size_t)2 * spin * crowd.walkers + walker] = change;
     drift[(size_t)(2 * spin + 1) * crowd.walkers + walker] = size;
 }
@@ -178,7 +197,10 @@ void launch_teams(mc_queue &queue, Kernel kernel, const mc_crowd &crowd, int spi
 /* The tables from Phi; then, from the tables, the record's vectors, and the drift unless NULL. */
 void renew(mc_queue &queue, const mc_crowd &crowd, bool only_t_moved, double *drift)
 {
-    launch_teams(queue, tabulate, crowd, MC_SPINS, only_t_moved);
+    if (drift)
+        launch_teams(queue, tabulate_afresh, crowd, MC_SPINS, drift);
+    else
+        launch_teams(queue, tabulate, crowd, MC_SPINS, only_t_moved);
     launch_teams(queue, store_vectors, crowd, MC_SPINS, only_t_moved, drift);
 }
 

@@ -56,8 +56,10 @@ struct mc_multideterminant_tables {
         team.sync();
     }
 
-    /* [Phi, 1] becomes [T, A^-1] by Gauss-Jordan elimination; a thread keeps to its own columns. */
-    __device__ void eliminate() const
+    /* [Phi, 1] becomes [T, A^-1] by Gauss-Jordan elimination; a thread keeps to its own columns.
+     * det A is the product of what is passed to `factor`. */
+    template <class Factor>
+    __device__ void eliminate(Factor factor) const
     {
         mc_wide *column = array(at.column);
         for (int c = team.rank; c < width; c += team.size)
@@ -72,6 +74,7 @@ struct mc_multideterminant_tables {
             int best = h;
             for (int i = h + 1; i < n; i++)
                 if (mc_modulus_squared(column[i]) > mc_modulus_squared(column[best])) best = i;
+            factor(best == h ? column[best] : mc_wide{} - column[best]);
             const mc_wide scale = mc_reciprocal(column[best]);
             for (int c = team.rank; c < width; c += team.size) {
                 const mc_wide scaled = row(best)[c] * scale;
@@ -111,12 +114,18 @@ struct mc_multideterminant_tables {
     }
 
     /* T, A^-1 and every r_u, from Phi. */
-    __noinline__ __device__ void tabulate() const
+    template <class Factor>
+    __forceinline__ __device__ void tabulate(Factor factor) const
     {
-        eliminate();
+        eliminate(factor);
         for (int u = team.rank; u < strings.count; u += team.size)
             array(at.ratios)[u] = expand_string(u);
         team.sync();
+    }
+
+    __noinline__ __device__ void tabulate() const
+    {
+        tabulate([](mc_wide) {});
     }
 
     /* d chi / d r_u, from the other spin's ratios. It holds while this spin moves. */

@@ -159,8 +159,10 @@ void recompute(mc_queue &queue, const mc_crowd &crowd, const mc_orbital_set orbi
             mc_matrices<mc_value> inverse = crowd.inverses<mc_value>(spin);
             inverse.first = inverse.row(first, 0);
             double *change = drift + (size_t)2 * spin * crowd.walkers + first;
-            if (order > 0)
-                mc_invert(queue, inverter, walkers, order, inverse, change, change + crowd.walkers);
+            if (order == 0) continue;
+            mc_invert(queue, inverter, walkers, order, inverse, change, change + crowd.walkers);
+            double *logs = mc_logarithms_in(drift, crowd.walkers, spin) + first;
+            mc_find_determinants(queue, inverter, walkers, order, logs, logs + crowd.walkers);
         }
 }
 

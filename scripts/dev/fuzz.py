@@ -151,6 +151,7 @@ TARGETS = {
     "lcao": Target("fuzz_hdf5", "water/water.xml", "water.h5"),
     "upf": Target("fuzz_xml", "silicon/silicon-qmc.xml", "Si.upf", run_espresso),
     "upf-1": Target("fuzz_xml", CRYSTAL / "shorthand.xml", "toy.upf"),
+    "casino": Target("fuzz_xml", CRYSTAL / "casino.xml", "toy_pp.data"),
     "espresso": Target("fuzz_xml", "silicon/silicon-qmc.xml", "data-file-schema.xml", run_espresso),
     "espresso-input": Target(
         "fuzz_espresso", "helium/helium.xml", "sheet.pw.in", copy_espresso_input

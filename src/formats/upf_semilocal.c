@@ -9,7 +9,6 @@
 
 static const double HARTREE_PER_RYDBERG = 0.5;
 static const double LAST_RADIUS = 10;       /* bohr; beyond it, pw.x too takes V to be -Z / r */
-static const double NEGLIGIBLE = 1e-5;      /* hartree: where dV ends */
 static const double SCALE_TOLERANCE = 1e-3; /* writers differ in their rule of integration */
 
 static const char ADVICE[] = "use the potential's semilocal form, in XML";
@@ -126,16 +125,6 @@ static mc_status fill_channels(const mc_upf *upf, mc_arena *arena, mc_pseudopote
     return MC_OK;
 }
 
-static double find_range(const mc_pseudopotential_spec *pseudo)
-{
-    const double *local = pseudo->r_times_v[pseudo->local_channel];
-    int last = 0;
-    for (int l = 0; l < pseudo->channel_count; l++)
-        for (int i = last; i < pseudo->point_count - 1; i++)
-            if (fabs(pseudo->r_times_v[l][i] - local[i]) > NEGLIGIBLE * pseudo->radii[i]) last = i;
-    return pseudo->radii[last + 1];
-}
-
 mc_status mc_upf_read_semilocal(const char *text, mc_arena *arena, mc_pseudopotential_spec *pseudo,
                                 const char **doubt, mc_error *err)
 {
@@ -157,7 +146,7 @@ mc_status mc_upf_read_semilocal(const char *text, mc_arena *arena, mc_pseudopote
             double *v = &pseudo->r_times_v[l][i];
             *v = upf.is_coulomb ? -upf.valence : *v * HARTREE_PER_RYDBERG * upf.radii[i];
         }
-    pseudo->cutoff = find_range(pseudo);
+    pseudo->cutoff = mc_where_channels_meet(pseudo);
     *doubt = NULL;
     if (pseudo->local_channel < pseudo->channel_count - 1)
         *doubt = "has another local channel than its highest";

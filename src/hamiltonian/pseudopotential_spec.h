@@ -35,3 +35,14 @@ typedef struct {
     double *r_times_l2; /* [point_count]: the factor of L^2; NULL without one */
     double l2_cutoff;   /* bohr */
 } mc_pseudopotential_spec;
+
+/* The first radius from which on every channel is within 1e-5 Ha of the local one. */
+static inline double mc_where_channels_meet(const mc_pseudopotential_spec *pseudo)
+{
+    const double *local = pseudo->r_times_v[pseudo->local_channel], negligible = 1e-5;
+    int last = 0;
+    for (int l = 0; l < pseudo->channel_count; l++)
+        for (int i = last; i < pseudo->point_count - 1; i++)
+            if (fabs(pseudo->r_times_v[l][i] - local[i]) > negligible * pseudo->radii[i]) last = i;
+    return pseudo->radii[last + 1];
+}

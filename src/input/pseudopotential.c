@@ -1,5 +1,7 @@
 /* A <pseudo> entry of the Hamiltonian, and the file of semilocal potentials that it names. */
+#include "base/log.h"
 #include "base/path.h"
+#include "formats/casino.h"
 #include "formats/names.h"
 #include "formats/nwchem.h"
 #include "formats/upf.h"
@@ -12,9 +14,9 @@
 
 const mc_type mc_pseudo_format_type = {
     .form = MC_FORM_WORD,
-    .words = "xml|upf nwchem",
-    .missing_words = "table casino gamess",
-    .missing_feature = "pseudopotential formats other than xml, upf and nwchem"};
+    .words = "xml|upf|casino nwchem",
+    .missing_words = "table gamess",
+    .missing_feature = "pseudopotential formats other than xml, upf, casino and nwchem"};
 
 const mc_type mc_channel_type = {.form = MC_FORM_NUMBER,
                                  .words = "s p d f g h i j",
@@ -223,6 +225,33 @@ static mc_status read_file(const mc_reader *reader, mc_element *root,
     return read_function(l2, l2, hartree_per_unit(l2), pseudo, &pseudo->r_times_l2, err);
 }
 
+/* Only beside such a file do the entry's lmax and cutoff mean anything. */
+static mc_status read_casino(mc_reader *reader, const mc_element *entry, const char *bytes,
+                             size_t size, mc_pseudopotential_spec *pseudo)
+{
+    mc_text text;
+    MC_TRY(mc_text_open(pseudo->path, bytes, size, "", &text, reader->err));
+    MC_TRY(mc_casino_read(text, reader->arena, pseudo, reader->err));
+    mc_field *highest = entry ? mc_written_attribute(entry, "lmax") : NULL;
+    mc_field *cutoff = entry ? mc_written_attribute(entry, "cutoff") : NULL;
+    const double whole_range = pseudo->cutoff;
+    if (highest) {
+        MC_TRY(mc_field_parse(highest, &mc_channel_type, reader->arena, reader->err));
+        const int l = highest->word >= 0 ? highest->word : (int)highest->number;
+        if (l >= pseudo->channel_count || l < get_channel(entry, "l-local", pseudo->local_channel))
+            return mc_field_refuse(highest, "a channel of the file, from the local one up",
+                                   reader->err);
+        pseudo->channel_count = l + 1;
+    }
+    if (!cutoff) return MC_OK;
+    MC_TRY(mc_field_parse(cutoff, &mc_positive_type, reader->arena, reader->err));
+    pseudo->cutoff = cutoff->number;
+    if (pseudo->cutoff < whole_range)
+        mc_log("%s is cut off at %g bohr, as its entry says; its channels meet at %.3g bohr",
+               pseudo->path, pseudo->cutoff, whole_range);
+    return MC_OK;
+}
+
 /* An entry that names the local channel takes a UPF file as it is. */
 static mc_status read_table(mc_reader *reader, const mc_element *entry, mc_origin at,
                             mc_pseudopotential_spec *pseudo)
@@ -230,6 +259,8 @@ static mc_status read_table(mc_reader *reader, const mc_element *entry, mc_origi
     const char *text = NULL, *doubt = NULL;
     size_t size = 0;
     MC_TRY(mc_load_file(reader, pseudo->path, at, &text, &size));
+    if (mc_is_casino(text) || mc_names_have("casino", mc_get_text(entry, "format", "")))
+        return read_casino(reader, entry, text, size, pseudo);
     if (mc_is_upf(text)) {
         MC_TRY(mc_upf_read_semilocal(text, reader->arena, pseudo, &doubt, reader->err));
         if (pseudo->channel_count == 1 || mc_get(entry, "l-local") ||

@@ -212,7 +212,7 @@ mc_status mc_read_pseudopotential_file(mc_reader *reader, const mc_element *entr
                                        mc_pseudopotential_spec *pseudo);
 mc_status mc_read_pseudopotential(mc_reader *reader, const mc_element *entry,
                                   mc_pseudopotential_spec *pseudo);
-/* Reads the XML file at pseudo->path, which is named at `at`. */
+/* Reads the XML, UPF or CASINO file at pseudo->path, which is named at `at`. */
 mc_status mc_read_pseudopotential_table(mc_reader *reader, mc_origin at,
                                         mc_pseudopotential_spec *pseudo);
 

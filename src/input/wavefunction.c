@@ -277,5 +277,9 @@ mc_status mc_read_wavefunction(mc_reader *reader, const mc_system_spec *system,
     /* Other factors may stand alone, but orbitals without determinants are an oversight. */
     const bool has_factor = mc_child(element, &mc_jastrow_rule) || wavefunction->sites.count > 0;
     if (has_factor && !mc_child(element, &mc_collection_rule)) return MC_OK;
+    const mc_element *set = mc_child(element, &determinant_set_rule);
+    if (mc_is_electron_gas(set) && !mc_child(set, &slater_rule) &&
+        !mc_child(set, &mc_multideterminant_rule))
+        MC_TRY(mc_fill_electron_gas(reader, set, &slater_rule, &system->electrons));
     return read_determinants(reader, system, wavefunction);
 }

@@ -71,8 +71,7 @@ typedef struct {
     mc_jastrow_function function; /* of a one-, two- or three-body term */
     void *own;                    /* as in a correlation */
     bool spin_dependent;          /* spin="yes", which only a one-body term heeds */
-    bool rpa_start; /* init="rpa": refused where it would act, on zeros in a periodic cell */
-    bool automatic; /* chosen by jastrow/automatic.h */
+    bool automatic;               /* chosen by jastrow/automatic.h */
     int correlation_count;
     mc_correlation_spec *correlations; /* in document order */
 } mc_jastrow_spec;

@@ -113,6 +113,19 @@ static mc_status choose_waves(const mc_correlation_spec *pair, const mc_system *
     return MC_OK;
 }
 
+mc_status mc_list_wave_lengths(const mc_correlation_spec *correlation, const mc_cell *cell,
+                               mc_arena *arena, int *count, double **lengths, mc_error *err)
+{
+    candidates chosen = {0};
+    MC_TRY(MC_ALLOCATE(arena, chosen.list, MC_MAX_WAVES, err));
+    MC_TRY(choose_waves(correlation, &(mc_system){.cell = *cell}, &chosen, err));
+    *count = chosen.count ? chosen.list[chosen.count - 1].group + 1 : 0;
+    MC_TRY(MC_ALLOCATE(arena, *lengths, *count, err));
+    for (const candidate *c = chosen.list; c < chosen.list + chosen.count; c++)
+        (*lengths)[c->group] = mc_length(c->g);
+    return MC_OK;
+}
+
 /* QMCPACK replaces a list of the wrong length by zeros, so only zeros may have one. */
 static mc_status check_count(const mc_correlation_spec *pair, int expected, mc_error *err)
 {

@@ -18,3 +18,7 @@ static inline const mc_waves_spec *mc_waves_of(const mc_correlation_spec *correl
 {
     return correlation->own;
 }
+
+/* Of an isotropic two-body correlation: |G| for each of its coefficients. */
+mc_status mc_list_wave_lengths(const mc_correlation_spec *correlation, const mc_cell *cell,
+                               mc_arena *arena, int *count, double **lengths, mc_error *err);

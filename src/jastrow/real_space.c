@@ -34,14 +34,6 @@ mc_status mc_correlation_cutoff(const mc_correlation_spec *pair, const mc_cell *
     return MC_OK;
 }
 
-static bool starts_from_zero(const mc_correlation_spec *pair)
-{
-    double norm = 0;
-    for (int k = 0; k < pair->coefficient_count; k++)
-        norm += pair->coefficients[k] * pair->coefficients[k];
-    return norm <= 1e-12;
-}
-
 mc_status mc_correlation_check_count(const mc_correlation_spec *pair, int expected,
                                      const char *reason, mc_error *err)
 {
@@ -51,26 +43,19 @@ mc_status mc_correlation_check_count(const mc_correlation_spec *pair, int expect
         "there are %d coefficients; expected %d, %s", pair->coefficient_count, expected, reason);
 }
 
-static mc_status check_coefficients(const builder *b, const mc_correlation_spec *pair,
-                                    mc_error *err)
+static mc_status check_coefficients(const mc_correlation_spec *pair, mc_error *err)
 {
     if (pair->size < 2 || pair->size > MC_MAX_JASTROW_SIZE)
         return mc_fail_at(err, pair->origin, "size is %d; expected 2 to %d B-spline coefficients",
                           pair->size, MC_MAX_JASTROW_SIZE);
-    MC_TRY(mc_correlation_check_count(pair, pair->size, "the size of the correlation", err));
-    if (b->spec->rpa_start && b->spec->kind == MC_TWO_BODY && b->system->cell.periodic &&
-        starts_from_zero(pair))
-        return mc_fail_at(err, b->spec->origin,
-                          "init=\"rpa\" is not supported; give the coefficients, or remove it to "
-                          "start from zeros");
-    return MC_OK;
+    return mc_correlation_check_count(pair, pair->size, "the size of the correlation", err);
 }
 
 static mc_status build_spline(const builder *b, const mc_correlation_spec *pair, double cusp,
                               mc_functor *functor, mc_error *err)
 {
     double cutoff = 0;
-    MC_TRY(check_coefficients(b, pair, err));
+    MC_TRY(check_coefficients(pair, err));
     MC_TRY(mc_correlation_cutoff(pair, &b->system->cell, &cutoff, err));
     const int intervals = pair->size + 1;
     *functor = (mc_functor){.form = MC_FUNCTOR_SPLINE,

@@ -155,8 +155,6 @@ static void no_coefficients_are_zeros_but_too_few_are_refused(void **state)
     assert_ok(sample_prepare(s, &err));
     const mc_functor *u = functor(s, 0, 0, 0);
     assert_near(evaluate(u, 0).value, 0.25 / u->spline.scale / 3, 1e-15);
-    s->spec.wavefunction.jastrows[0].rpa_start = true;
-    assert_refused(sample_prepare(s, &err), "rpa");
     uu->size = 1;
     assert_refused(sample_prepare(s, &err), "size is 1");
 }

@@ -108,10 +108,12 @@ mc_status mc_read_jastrows(mc_reader *reader, mc_model_spec *model)
 {
     mc_wavefunction_spec *psi = &model->wavefunction;
     const int most =
-        mc_child_count(reader->wavefunction, &mc_jastrow_rule) + MC_MAX_AUTOMATIC_TERMS;
+        2 * mc_child_count(reader->wavefunction, &mc_jastrow_rule) + MC_MAX_AUTOMATIC_TERMS;
     MC_TRY(MC_ALLOCATE(reader->arena, psi->jastrows, most, reader->err));
     MC_EACH_CHILD (element, reader->wavefunction, &mc_jastrow_rule)
-        if (!mc_element_is(element, &mc_automatic_jastrow_rule))
+        if (mc_is_rpa_jastrow(element))
+            MC_TRY(mc_read_rpa_jastrow(reader, element, model));
+        else if (!mc_element_is(element, &mc_automatic_jastrow_rule))
             MC_TRY(read_term(reader, element, &psi->jastrows[psi->jastrow_count++]));
     return mc_read_automatic_jastrow(reader, model);
 }

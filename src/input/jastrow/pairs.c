@@ -5,12 +5,12 @@
 
 #include <string.h>
 
-/* In the order of mc_jastrow_function. */
-static const mc_type function_type = {.form = MC_FORM_WORD,
-                                      .words = "bspline pade pade2",
-                                      .missing_words = "rpa yukawa user shortrangecusp",
-                                      .missing_feature =
-                                          "Jastrow functions other than bspline, pade and pade2"};
+/* In the order of mc_jastrow_function, and from MC_RPA_WORD on those that stand for two terms. */
+static const mc_type function_type = {
+    .form = MC_FORM_WORD,
+    .words = "bspline pade pade2 rpa yukawa",
+    .missing_words = "user shortrangecusp",
+    .missing_feature = "Jastrow functions other than bspline, pade, pade2, rpa and yukawa"};
 static const char *const FUNCTION_NAMES[] = {"Bspline", "pade", "pade2"};
 static const mc_type start_type = {.form = MC_FORM_WORD, .words = "no rpa"};
 static const mc_type size_type = {
@@ -52,14 +52,22 @@ static const mc_rule two_body_correlation_rule = {
 static const mc_key term_keys[] = {{.names = "function", .type = &function_type, .required = true},
                                    {.names = "spin", .type = &mc_switch_type},
                                    {.names = "init", .type = &start_type},
+                                   {.names = "longrange", .type = &mc_switch_type},
+                                   {.names = "shortrange", .type = &mc_switch_type},
                                    {0}};
+static const mc_key rpa_keys[] = {
+    {.names = "rs", .type = &mc_real_type}, {.names = "kc", .type = &mc_real_type}, {0}};
 
 static mc_status read_term(const mc_reader *reader, const mc_element *jastrow,
                            mc_jastrow_spec *term)
 {
     term->function = (mc_jastrow_function)mc_get_word(jastrow, "function", 0);
     term->spin_dependent = mc_get_switch(jastrow, "spin", false);
-    term->rpa_start = mc_get_word(jastrow, "init", 0) == 1;
+    const mc_field *stray = mc_get_any(jastrow, "longrange shortrange rs kc");
+    if (stray)
+        return mc_fail_at(reader->err, stray->origin,
+                          "%s has no effect here; expected function=\"rpa\" or \"yukawa\" with it",
+                          stray->name);
     return term->kind == MC_ONE_BODY ? mc_read_jastrow_source(reader, jastrow, term) : MC_OK;
 }
 
@@ -145,7 +153,9 @@ static mc_status read_correlation(const mc_reader *reader, const mc_element *ele
     MC_TRY(read_variables(reader, element, term, correlation));
     const bool of_spinors =
         term->kind == MC_TWO_BODY && mc_get_switch(reader->electrons, "spinor", false);
-    return of_spinors ? choose_spinor_cusp(reader, element, correlation) : MC_OK;
+    if (of_spinors) MC_TRY(choose_spinor_cusp(reader, element, correlation));
+    const bool from_rpa = mc_get_word(element->parent, "init", 0) == 1;
+    return from_rpa ? mc_start_from_rpa(reader, term, correlation) : MC_OK;
 }
 
 static void print_term(FILE *xml, const mc_jastrow_spec *term)
@@ -189,6 +199,7 @@ const mc_jastrow_type mc_one_body_jastrow = {
     .rule = {.names = "One-Body|OneBody|One_Body|One",
              .base = &mc_jastrow_rule,
              .attributes = term_keys,
+             .parameters = rpa_keys,
              .children = MC_RULES(&one_body_correlation_rule)},
     .default_name = "J1",
     .read_term = read_term,
@@ -201,6 +212,7 @@ const mc_jastrow_type mc_two_body_jastrow = {
     .rule = {.names = "Two-Body|TwoBody|Two_Body|Two",
              .base = &mc_jastrow_rule,
              .attributes = term_keys,
+             .parameters = rpa_keys,
              .children = MC_RULES(&two_body_correlation_rule)},
     .default_name = "J2",
     .read_term = read_term,

@@ -49,6 +49,16 @@ void mc_print_jastrow_label(FILE *xml, mc_jastrow_label label);
 void mc_print_jastrow_coefficients(FILE *xml, mc_jastrow_label label, int count,
                                    const double *values);
 
+/* rpa.c */
+enum { MC_RPA_WORD = MC_JASTROW_PADE2 + 1 }; /* among the functions of one and two bodies */
+bool mc_is_rpa_jastrow(const mc_element *jastrow);
+/* Appends the terms, at most two, that it stands for. */
+mc_status mc_read_rpa_jastrow(const mc_reader *reader, const mc_element *jastrow,
+                              mc_model_spec *model);
+/* init="rpa", which acts on a two-body B-spline of zeros in a periodic cell. */
+mc_status mc_start_from_rpa(const mc_reader *reader, const mc_jastrow_spec *term,
+                            mc_correlation_spec *pair);
+
 /* automatic.c */
 extern const mc_rule mc_automatic_jastrow_rule;
 /* Appends the automatic terms, if the wave function asks for them, to the written ones. */

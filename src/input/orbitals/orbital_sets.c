@@ -8,8 +8,9 @@
 /* In the order of mc_orbital_family. */
 static const mc_type family_type = {
     .form = MC_FORM_WORD,
-    .words = "free|heg|jellium bspline|einspline|spline|spinorbspline MolecularOrbital|MO",
-    .missing_words = "pw PWBasis sho composite electron-gas",
+    .words =
+        "free|heg|jellium|electron-gas bspline|einspline|spline|spinorbspline MolecularOrbital|MO",
+    .missing_words = "pw PWBasis sho composite",
     .missing_feature = "orbitals other than bspline, MolecularOrbital and free"};
 static const mc_type tiling_type = {.form = MC_FORM_LIST,
                                     .whole = true,

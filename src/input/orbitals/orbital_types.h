@@ -33,3 +33,11 @@ bool mc_same_numbers(const mc_element *const sets[MC_SPINS], const mc_rule *rule
 /* basis.c */
 mc_status mc_read_basis(mc_reader *reader, const mc_element *collection, const mc_element *set,
                         mc_lcao_spec *lcao);
+
+/* electron_gas.c */
+
+/* `set` is a <determinantset>, or NULL. */
+bool mc_is_electron_gas(const mc_element *set);
+/* Gives it a <slaterdeterminant>, whose rule's first child is that of a <determinant>. */
+mc_status mc_fill_electron_gas(const mc_reader *reader, const mc_element *set,
+                               const mc_rule *slater_rule, const mc_electrons_spec *electrons);

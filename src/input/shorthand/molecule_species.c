@@ -131,7 +131,7 @@ static mc_status find_potential(const chooser *c, const mc_library_query *query,
 {
     const mc_field *name = query->name;
     const char *dot = strrchr(name->text, '.');
-    if (!dot || !mc_names_have(".xml .upf", dot)) {
+    if (!dot || !mc_names_have(".xml .upf .data", dot)) {
         MC_TRY(mc_library_find_potential(c->reader, query, &species->core));
         if (species->core) *core_electrons = species->core->core_electrons;
         return MC_OK;

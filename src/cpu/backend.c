@@ -43,6 +43,7 @@ struct mc_crowds {
     mc_layout layout;
     mc_sample_matrix samples;
     mc_bin *bins;
+    mc_bin *projections; /* [MC_PROJECTIONS][mc_projection_bins] */
 };
 
 static const mc_stepper *stepper_for(bool mixed, mc_isa isa)
@@ -85,7 +86,8 @@ static void close_tables(mc_tables *tables)
 
 static size_t section_bytes(const mc_layout *layout)
 {
-    const size_t bins = layout->observables ? layout->observables->bins : 0;
+    const size_t bins =
+        (layout->observables ? layout->observables->bins : 0) + mc_forward_bins(layout);
     const int parameters = layout->derivatives ? mc_parameter_count(layout->derivatives) : 0;
     return bins * sizeof(mc_bin) + mc_sample_matrix_bytes(layout->sample_capacity, parameters);
 }
@@ -137,6 +139,7 @@ static mc_status create(const mc_tables *tables, const mc_layout *layout, mc_cro
                                        &c->arena, err));
     if (layout->observables)
         MC_TRY(MC_ALLOCATE(&c->arena, c->bins, layout->observables->bins, err));
+    MC_TRY(MC_ALLOCATE(&c->arena, c->projections, mc_forward_bins(layout), err));
     MC_TRY(MC_ALLOCATE(&c->arena, c->threads, c->thread_count, err));
     for (thread_state *thread = c->threads; thread < c->threads + c->thread_count; thread++) {
         thread->stopwatch.enabled = tables->options.profile;
@@ -403,6 +406,39 @@ static mc_status take_observables(mc_crowds *crowds, mc_bin *bins, mc_error *err
     return MC_OK;
 }
 
+typedef struct {
+    int64_t step;
+    const mc_step_result *results;
+    const double *weights;
+} forward_job;
+
+static void walk_one_forward(const mc_crowds *crowds, thread_state *thread, int slot,
+                             const void *data)
+{
+    const forward_job *job = data;
+    crowds->tables->stepper->walk_forward(thread->worker, record_of(crowds, slot),
+                                          history_of(crowds, slot) + crowds->layout.forward_offset,
+                                          job->step, &job->results[slot], job->weights[slot],
+                                          crowds->projections);
+}
+
+static mc_status walk_forward(mc_crowds *crowds, int count, int64_t step,
+                              const mc_step_result *results, const double *weights, mc_error *err)
+{
+    (void)err;
+    run_tasks(crowds, count, true, walk_one_forward, &(forward_job){step, results, weights});
+    return MC_OK;
+}
+
+static mc_status take_projection(mc_crowds *crowds, int k, mc_bin *bins, mc_error *err)
+{
+    (void)err;
+    const size_t count = mc_projection_bins(crowds->layout.forward_walking);
+    memcpy(bins, crowds->projections + k * count, count * sizeof *bins);
+    memset(crowds->projections + k * count, 0, count * sizeof *bins);
+    return MC_OK;
+}
+
 static mc_status count_devices(int *count, mc_error *err)
 {
     (void)err;
@@ -431,6 +467,8 @@ static const mc_crowd_ops ops = {.open = open_tables,
                                  .accumulate = accumulate,
                                  .take_observables = take_observables,
                                  .copy_histories = copy_histories,
+                                 .walk_forward = walk_forward,
+                                 .take_projection = take_projection,
                                  .read_determinants = read_determinants};
 
 const mc_backend mc_cpu_backend = {

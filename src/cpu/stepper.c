@@ -2,7 +2,7 @@
 #include "cpu/stepper.h"
 
 #include "cpu/derivatives.h"
-#include "cpu/estimators/observables.h"
+#include "cpu/estimators/ancestors.h"
 #include "cpu/hamiltonian/quadrature.h"
 
 /* Null for a kind that was not built; the back end offers no such kind. */
@@ -84,6 +84,9 @@ static mc_status create_worker(const mc_step_tables *tables, const mc_layout *la
                                         arena, err));
     if (layout->observables)
         MC_TRY(mc_observer_create(&w->observer, layout->observables, tables->model, arena, err));
+    if (layout->forward_walking)
+        MC_TRY(
+            mc_ancestors_create(&w->ancestors, layout->forward_walking, tables->model, arena, err));
     if (layout->all_electron_moves) {
         MC_TRY(MC_ALLOCATE(arena, w->steps, system->electron_count, err));
         MC_TRY(MC_ALLOCATE(arena, w->velocities, system->electron_count, err));
@@ -150,6 +153,13 @@ static void observe(mc_worker *worker, mc_walker_record *record, mc_stream strea
     mc_observe(worker, stream, weight, bins);
 }
 
+static void walk_forward(mc_worker *worker, mc_walker_record *record, void *history, int64_t number,
+                         const mc_step_result *result, double weight, mc_bin *bins)
+{
+    attach(worker, record);
+    mc_walk_forward(worker, history, number, result, weight, bins);
+}
+
 /* An expansion's coefficients are read in place. */
 static mc_status reload(mc_step_tables *tables, mc_arena *arena, mc_error *err)
 {
@@ -160,4 +170,4 @@ static mc_status reload(mc_step_tables *tables, mc_arena *arena, mc_error *err)
 }
 
 const mc_stepper MC_ISA_NAME(MC_REAL_NAME(mc_stepper)) = {
-    build, create_worker, recompute, step, mc_differentiate, observe, reload};
+    build, create_worker, recompute, step, mc_differentiate, observe, walk_forward, reload};

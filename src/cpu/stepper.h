@@ -35,6 +35,8 @@ typedef struct {
     void (*differentiate)(mc_worker *worker, double *row);
     void (*observe)(mc_worker *worker, mc_walker_record *record, mc_stream stream, double weight,
                     mc_bin *bins);
+    void (*walk_forward)(mc_worker *worker, mc_walker_record *record, void *history, int64_t step,
+                         const mc_step_result *result, double weight, mc_bin *bins);
     /* Makes the tables that hold parameters again, in a new arena. */
     mc_status (*reload)(mc_step_tables *tables, mc_arena *arena, mc_error *err);
 } mc_stepper;

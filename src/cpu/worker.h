@@ -29,7 +29,8 @@ typedef struct mc_worker {
     mc_quadrature quadrature;
     struct mc_differentiator *differentiator; /* these two only if the layout asks for them */
     struct mc_observer *observer;
-    mc_particle_step *steps; /* [electrons], like the next; only for all-electron moves */
+    struct mc_ancestors *ancestors; /* likewise */
+    mc_particle_step *steps;        /* [electrons], like the next; only for all-electron moves */
     mc_real (*velocities)[3];
 
     /* The step in hand. */

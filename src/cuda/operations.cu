@@ -225,6 +225,32 @@ mc_status take_observables(mc_crowds *crowds, mc_bin *bins, mc_error *err)
     return pool.finish(err);
 }
 
+/* The device still has the results. */
+mc_status walk_forward(mc_crowds *crowds, int count, int64_t step, const mc_step_result *,
+                       const double *weights, mc_error *err)
+{
+    mc_pool &pool = pool_of(crowds);
+    mc_crowd crowd = pool.all;
+    crowd.walkers = count;
+    crowd.results = pool.results.device;
+    pool.steppers[0].timed(MC_PART_OBSERVABLES, [&] {
+        if (mc_tick_after(&pool.ancestors.walk, step))
+            pool.weights.send(pool.queue(), weights, 0, count);
+        pool.ancestors.walk_forward(pool.queue(), crowd, step, pool.weights.device);
+    });
+    return pool.finish(err);
+}
+
+mc_status take_projection(mc_crowds *crowds, int k, mc_bin *bins, mc_error *err)
+{
+    mc_pool &pool = pool_of(crowds);
+    const size_t count = mc_projection_bins(&pool.ancestors.walk);
+    mc_bin *own = pool.ancestors.projections + k * count;
+    pool.queue().copy(bins, own, count * sizeof *bins);
+    pool.queue().clear(own, count * sizeof *bins);
+    return pool.finish(err);
+}
+
 } // namespace
 } // namespace MC_KIND_NAMES
 
@@ -249,4 +275,6 @@ extern const mc_crowd_ops MC_NAME(mc_cuda_ops) = {open_tables,
                                                   accumulate,
                                                   take_observables,
                                                   copy_histories,
+                                                  walk_forward,
+                                                  take_projection,
                                                   read_determinants};

@@ -68,10 +68,10 @@ mc_status mc_pool::create(const mc_device_tables &model_tables, const mc_layout 
     if (layout.derivatives)
         derivatives = mc_upload_derivatives(queue(), *tables->source, *layout.derivatives);
     samples.create(queue(), layout.derivatives ? layout.sample_capacity : 0, derivatives.count);
-    if (layout.observables) {
-        weights.allocate(queue(), capacity);
+    if (layout.observables || layout.forward_walking) weights.allocate(queue(), capacity);
+    if (layout.observables)
         MC_TRY(observer.create(queue(), all.model, *layout.observables, capacity, err));
-    }
+    if (layout.forward_walking) MC_TRY(ancestors.create(queue(), all, layout, histories, err));
     return finish(err);
 }
 

@@ -2,7 +2,7 @@
  * the crowds' streams; everything else runs on the first crowd's stream, and every operation ends
  * with all streams idle. */
 #pragma once
-#include "cuda/estimators/observables.cuh"
+#include "cuda/estimators/ancestors.cuh"
 #include "cuda/samples.cuh"
 #include "cuda/step.cuh"
 
@@ -45,6 +45,7 @@ struct mc_pool {
     mc_sample_matrix samples;
 
     mc_observer observer;
+    mc_ancestors ancestors;
     mc_mirrored<double> weights;
 
     mc_pool() = default;

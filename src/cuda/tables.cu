@@ -2,7 +2,7 @@
  */
 #include "cuda/tables.cuh"
 
-#include "cuda/estimators/observables.cuh"
+#include "cuda/estimators/ancestors.cuh"
 #include "cuda/samples.cuh"
 #include "determinant/panel.cuh"
 #include "orbitals/spinor.h"
@@ -187,13 +187,15 @@ mc_status mc_plan_resources(const mc_device_tables &tables, const mc_layout &lay
         layout.observables
             ? mc_lay_out_point_scratch(tables.model, *layout.observables).bytes + sizeof(double)
             : 0;
-    const size_t bins = layout.observables ? layout.observables->bins * sizeof(mc_bin) : 0;
+    const size_t bins = sizeof(mc_bin) * ((layout.observables ? layout.observables->bins : 0) +
+                                          mc_forward_bins(&layout));
     const size_t samples = layout.derivatives
                                ? mc_sample_matrix::bytes_for(layout.sample_capacity,
                                                              mc_parameter_count(layout.derivatives))
                                : 0;
     const size_t packed = tables.model.record_bytes + layout.history_bytes;
-    const size_t per_walker = observing + packed + layout.history_bytes + plan.scratch.bytes +
+    const size_t per_walker = observing + mc_ancestors::walker_bytes(layout) + packed +
+                              layout.history_bytes + plan.scratch.bytes +
                               sorted_points * sizeof(unsigned) + sizeof(mc_step_result) +
                               sizeof(uint64_t) + 2 * sizeof(int) + 2 * MC_SPINS * sizeof(double);
     const size_t fixed = bins + samples + for_code_and_cublas + for_each_handle +

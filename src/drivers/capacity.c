@@ -95,6 +95,12 @@ static mc_status plan_section(const mc_run *run, const mc_section *section, cons
                         .all_electron_moves = section->all_electron_moves,
                         .observables = measurements ? &measurements->observables : NULL,
                         .derivatives = fit->selection ? &fit->selection->derivatives : NULL};
+    const mc_pure_estimators *pure = mc_pure_estimators_of(&run->estimators, section);
+    if (pure) {
+        layout.forward_walking = &pure->walk;
+        layout.forward_offset = mc_history_reserve(
+            &layout, fit, mc_forward_history_bytes(&pure->walk), pure->signature);
+    }
     if (fit->selection)
         fit->sample_steps = bounded_sample_steps(run, mc_wanted_sample_steps(section, counts),
                                                  walkers, fit->selection->count);

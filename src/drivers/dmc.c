@@ -1,5 +1,6 @@
 #include "drivers/dmc.h"
 
+#include "drivers/history/projections.h"
 #include "drivers/observe.h"
 
 #include <stdlib.h>
@@ -212,6 +213,7 @@ static bool make_step(mc_sampler *sampler, const mc_step_rule *rule, int64_t ste
     const mc_generation generation = generation_of(&tally);
     mc_tally_merge(&sampler->block, &tally, measured);
     if (measured) mc_observation_add_step(sampler, step / period, generation.weight);
+    mc_projections_add_step(sampler, generation.weight);
     keep_row(sampler, &generation, &tally);
     if (branching) branch(sampler, stream);
     sampler->state.history_steps++;

@@ -51,9 +51,9 @@ static mc_status gather(const mc_job *job, const mc_measurement *built, mc_arena
     return MC_OK;
 }
 
-mc_status mc_estimator_sets_build(const mc_job *job, const mc_model_spec *spec,
-                                  const mc_model *model, const mc_ranks *ranks, mc_arena *arena,
-                                  mc_estimator_sets *sets, mc_error *err)
+static mc_status build_mixed(const mc_job *job, const mc_model_spec *spec, const mc_model *model,
+                             const mc_ranks *ranks, mc_arena *arena, mc_estimator_sets *sets,
+                             mc_error *err)
 {
     if (job->estimator_count == 0) return MC_OK;
     const mc_subject subject = {&model->system, &spec->system.electrons, &model->wavefunction,
@@ -74,6 +74,35 @@ mc_status mc_estimator_sets_build(const mc_job *job, const mc_model_spec *spec,
             built[k].spec = NULL;
     }
     return mc_ranks_agree(ranks, gather(job, built, arena, sets, err), err);
+}
+
+static mc_status build_pure(const mc_job *job, const mc_model *model, mc_arena *arena,
+                            mc_estimator_sets *sets, mc_error *err)
+{
+    sets->sections = job->sections;
+    MC_TRY(MC_ALLOCATE(arena, sets->pure, job->section_count, err));
+    for (int index = 0; index < job->section_count; index++) {
+        const mc_section *section = &job->sections[index];
+        MC_TRY(mc_pure_estimators_build(section->projection, section->timestep,
+                                        mc_measurements_of(sets, section), &model->system,
+                                        &model->hamiltonian, arena, &sets->pure[index], err));
+    }
+    return MC_OK;
+}
+
+mc_status mc_estimator_sets_build(const mc_job *job, const mc_model_spec *spec,
+                                  const mc_model *model, const mc_ranks *ranks, mc_arena *arena,
+                                  mc_estimator_sets *sets, mc_error *err)
+{
+    MC_TRY(build_mixed(job, spec, model, ranks, arena, sets, err));
+    return mc_ranks_agree(ranks, build_pure(job, model, arena, sets, err), err);
+}
+
+const mc_pure_estimators *mc_pure_estimators_of(const mc_estimator_sets *sets,
+                                                const mc_section *section)
+{
+    return section->projection.choice == MC_FORWARD_NO ? NULL
+                                                       : sets->pure[section - sets->sections];
 }
 
 const mc_measurements *mc_measurements_of(const mc_estimator_sets *sets, const mc_section *section)

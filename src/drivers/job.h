@@ -5,6 +5,7 @@
 #pragma once
 #include "base/error.h"
 #include "estimators/estimator_spec.h"
+#include "estimators/projection_spec.h"
 #include "optimiser/spec.h"
 #include "statistics/timestep_fit.h"
 #include "walkers/move.h"
@@ -87,6 +88,7 @@ typedef struct {
     double t_move_alpha, t_move_gamma;
     double reserve; /* >= 1: the least room for growth, as a multiple of the target */
     mc_control_spec control;
+    mc_projection_spec projection;
 
     mc_optimiser_spec optimiser; /* whose sections sample as VMC does */
 } mc_section;

@@ -91,6 +91,10 @@ void mc_log_section(const mc_run *run, const mc_section *section, const mc_count
            layout->walkers, layout->crowds, layout->delay_rank,
            (double)fit->resources.walker_bytes * layout->capacity / 1e6,
            (double)fit->resources.table_bytes / 1e6);
+    const mc_pure_estimators *pure = mc_pure_estimators_of(&run->estimators, section);
+    if (pure)
+        mc_log("  forward walking: projection times from %.3g to %.3g /Ha",
+               mc_projection_time(pure, 0), mc_projection_time(pure, MC_PROJECTIONS - 1));
     if (fit->selection) log_optimiser(section, counts, fit);
     if (run->on_gpu && !mc_section_counts_walkers(section) &&
         layout->walkers < STARVED * fit->resources.saturating_walkers)
@@ -194,6 +198,7 @@ mc_status mc_report_series(const mc_sampler *sampler, bool resumed, mc_error *er
         .warmup_blocks = warmup_blocks < section->blocks ? (int)warmup_blocks : section->blocks,
         .hamiltonian = &model->hamiltonian,
         .measurements = sampler->observation.measurements,
+        .pure = sampler->projections.pure,
         .setting_count = list_settings(sampler, settings),
         .settings = settings,
         .timestep = section->timestep,
@@ -225,7 +230,9 @@ mc_status mc_report_block(const mc_sampler *sampler, double seconds, int64_t stu
                         .walker_steps = advances * (diffusion ? 1 : section->estimator_period),
                         .inverse_drift = sampler->largest_drift,
                         .stuck_walkers = stuck_walkers,
-                        .arrays = sampler->observation.values};
+                        .arrays = sampler->observation.values,
+                        .projection_weights = sampler->projections.weights,
+                        .projections = sampler->projections.rows};
     for (int term = 0; term < MC_TERM_COUNT; term++)
         row.terms[term] = mc_tally_mean(tally, MC_SUM_TERMS + term);
     if (mc_observation_period(sampler) > 1) { /* the other steps added nothing to the difference */

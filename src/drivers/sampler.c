@@ -1,7 +1,6 @@
 #include "drivers/sampler.h"
 
 #include "base/log.h"
-#include "drivers/histories.h"
 
 #include <stdarg.h>
 #include <stdlib.h>
@@ -47,6 +46,17 @@ static mc_status allocate_observation(mc_sampler *sampler, mc_error *err)
     return MC_ALLOCATE(&sampler->arena, observation->bins, set->observables.bins, err);
 }
 
+static mc_status allocate_projections(mc_sampler *sampler, mc_error *err)
+{
+    mc_projections *self = &sampler->projections;
+    self->pure = mc_pure_estimators_of(&sampler->run->estimators, sampler->section);
+    if (!self->pure) return MC_OK;
+    if (sampler->run->ranks->rank == 0)
+        MC_TRY(MC_ALLOCATE(&sampler->arena, self->rows,
+                           MC_PROJECTIONS * mc_pure_row_width(self->pure), err));
+    return MC_ALLOCATE(&sampler->arena, self->bins, mc_projection_bins(&self->pure->walk), err);
+}
+
 static mc_status allocate(mc_sampler *sampler, mc_error *err)
 {
     const mc_run *run = sampler->run;
@@ -59,6 +69,7 @@ static mc_status allocate(mc_sampler *sampler, mc_error *err)
     MC_TRY(MC_ALLOCATE(arena, sampler->results,
                        capacity > MC_RESULT_BATCH ? capacity : MC_RESULT_BATCH, err));
     MC_TRY(allocate_observation(sampler, err));
+    MC_TRY(allocate_projections(sampler, err));
     MC_TRY(mc_population_reserve(&sampler->saved->walkers, capacity, err));
     if (sampler->section->method == MC_METHOD_DMC) {
         const mc_slot_store store = {sampler, sampler->fit->resources.packed_bytes, clone_walkers,
@@ -66,7 +77,8 @@ static mc_status allocate(mc_sampler *sampler, mc_error *err)
         MC_TRY(mc_brancher_create(run->ranks, &store, capacity, arena, &sampler->brancher, err));
     }
     MC_TRY(run->ops->create(run->tables, &sampler->fit->layout, &sampler->crowds, err));
-    return mc_histories_begin(sampler, err);
+    sampler->histories = (mc_histories){run, sampler->fit, sampler->crowds, sampler->saved};
+    return mc_histories_begin(&sampler->histories, err);
 }
 
 mc_status mc_sampler_create(const mc_run *run, const mc_section *section, const mc_capacity *fit,
@@ -113,7 +125,8 @@ void mc_sampler_restore(mc_sampler *sampler)
     if (has_work(sampler))
         sampler->status = sampler->run->ops->load_positions(sampler->crowds, sampler->count,
                                                             saved->walkers.positions, sampler->err);
-    mc_histories_restore(sampler);
+    if (has_work(sampler))
+        sampler->status = mc_histories_restore(&sampler->histories, sampler->err);
     recompute_locally(sampler);
 }
 
@@ -135,7 +148,8 @@ bool mc_sampler_save(mc_sampler *sampler)
     if (has_work(sampler))
         sampler->status = sampler->run->ops->read_positions(sampler->crowds, sampler->count,
                                                             saved->walkers.positions, sampler->err);
-    mc_histories_keep(sampler);
+    mc_population_drop_histories(&saved->walkers);
+    if (has_work(sampler)) sampler->status = mc_histories_keep(&sampler->histories, sampler->err);
     return agree(sampler);
 }
 

@@ -4,6 +4,7 @@
  * it is kept, later ones do nothing, and the next mc_sampler_sync tells every rank. */
 #pragma once
 #include "drivers/capacity.h"
+#include "drivers/history/histories.h"
 #include "drivers/snapshot.h"
 #include "drivers/tally.h"
 #include "walkers/branching.h"
@@ -25,6 +26,15 @@ typedef struct {
     bool holds_sums; /* the back end's are not zero */
 } mc_observation;
 
+/* Forward walking's share; see drivers/history/projections.h. */
+typedef struct {
+    const mc_pure_estimators *pure; /* NULL if there is none */
+    double weights[MC_PROJECTIONS]; /* of all the ranks' walkers at the ticks of this block */
+    bool holds_sums[MC_PROJECTIONS];
+    mc_bin *bins; /* of one projection */
+    double *rows; /* [MC_PROJECTIONS][mc_pure_row_width] of the last block; on rank 0 only */
+} mc_projections;
+
 typedef struct {
     const mc_run *run;
     const mc_section *section;
@@ -42,7 +52,9 @@ typedef struct {
     double *drift;           /* [capacity] */
     mc_step_result *results; /* [steps][count] of the last advance */
     mc_brancher brancher;
+    mc_histories histories; /* the walkers' */
     mc_observation observation;
+    mc_projections projections;
 
     /* Of the block under way, over all ranks. */
     mc_tally block;

@@ -4,7 +4,7 @@
 #include "base/log.h"
 #include "drivers/dmc.h"
 #include "drivers/handover.h"
-#include "drivers/histories.h"
+#include "drivers/history/projections.h"
 #include "drivers/observe.h"
 #include "drivers/optimise/optimise.h"
 #include "drivers/report.h"
@@ -98,7 +98,7 @@ static mc_status write_walker_set(const mc_sampler *sampler, mc_error *err)
 static mc_status write_snapshot(const mc_sampler *sampler, mc_error *err)
 {
     const mc_run *run = sampler->run;
-    mc_histories_fetch(sampler);
+    mc_histories_fetch(&sampler->histories);
     MC_TRY(mc_restart_save(run, sampler->saved, err));
     mc_population_drop_histories(&sampler->saved->walkers);
     MC_TRY(write_walker_set(sampler, err));
@@ -141,9 +141,11 @@ static mc_status make_block(mc_sampler *sampler)
     sampler->largest_drift = 0;
     sampler->row_count = 0;
     mc_observation_begin_block(sampler);
+    mc_projections_begin_block(sampler);
     const bool made = is_dmc(sampler) ? mc_dmc_block(sampler) : mc_vmc_block(sampler);
     if (!made || !mc_sampler_recompute(sampler, true)) return give_up_block(sampler);
     MC_TRY(mc_observation_end_block(sampler));
+    MC_TRY(mc_projections_end_block(sampler));
     sampler->state.block++;
     if (!mc_sampler_save(sampler)) return sampler->status;
     const double seconds = mc_seconds() - start;

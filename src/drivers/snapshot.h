@@ -1,6 +1,6 @@
 /* All that a run is, between two blocks. A rollback returns to it and a checkpoint stores it.
  * The back end's state is not part of it: every block starts from a recompute. Only the
- * walkers' histories stay there; see drivers/histories.h. */
+ * walkers' histories stay there; see drivers/history/histories.h. */
 #pragma once
 #include "drivers/control.h"
 #include "drivers/schedule.h"

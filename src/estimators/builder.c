@@ -75,6 +75,7 @@ static mc_status (*const builders[])(const mc_measurement_builder *b) = {
     [MC_STRUCTURE_FACTOR] = mc_build_structure_factor,
     [MC_MOMENTUM] = mc_build_momentum,
     [MC_DENSITY_MATRIX] = mc_build_density_matrix,
+    [MC_MULTIPOLES] = mc_build_multipoles,
     [MC_GROUP_KINETIC] = mc_build_group_kinetic,
     [MC_SITE_DEVIATION] = mc_build_site_deviation,
 };

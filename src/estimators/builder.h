@@ -59,5 +59,8 @@ mc_status mc_build_finite_size(const mc_measurement_builder *b);
 mc_status mc_build_group_kinetic(const mc_measurement_builder *b);
 mc_status mc_build_site_deviation(const mc_measurement_builder *b);
 
+/* multipoles.c */
+mc_status mc_build_multipoles(const mc_measurement_builder *b);
+
 /* density_matrix.c */
 mc_status mc_build_density_matrix(const mc_measurement_builder *b);

@@ -40,16 +40,11 @@ mc_status mc_measurements_add(mc_measurements *set, const mc_measurement *measur
     return MC_OK;
 }
 
-static double value_of(mc_bin bin)
-{
-    return (double)bin.whole + 0x1p-32 * (double)bin.fraction;
-}
-
 static double sum_of(const mc_scalar *scalar, const mc_bin *bins)
 {
     double sum = 0;
     for (size_t j = 0; j < scalar->count; j++)
-        sum += value_of(bins[scalar->first + j * scalar->stride]);
+        sum += mc_bin_value(bins[scalar->first + j * scalar->stride]);
     return scalar->factor * sum;
 }
 
@@ -64,8 +59,9 @@ void mc_measurements_normalise(const mc_measurements *set, const mc_bin *bins, d
             for (size_t i = 0; i < size; i++) {
                 const mc_bin *bin = own + (array->offsets ? (size_t)array->offsets[i] : i);
                 const double sum =
-                    value_of(*bin) + (array->partner ? value_of(bin[array->partner]) : 0);
-                *values++ = mc_factor_of(array->to_stat, i) * sum / weight;
+                    mc_bin_value(*bin) + (array->partner ? mc_bin_value(bin[array->partner]) : 0);
+                *values++ = mc_factor_of(array->to_stat, i) * sum / weight +
+                            (array->constants ? array->constants[i] : 0);
             }
         }
     for (int k = 0; k < set->observables.count; k++)

@@ -29,10 +29,11 @@ static inline double mc_factor_of(mc_factors factors, size_t entry)
     return factors.each ? factors.all * factors.each[entry] : factors.all;
 }
 
-enum { MC_STAT_PATH_SIZE = 192, MC_MAX_ARRAYS = 3, MC_MAX_AXES = 8, MC_MAX_SCALARS = 3 };
+enum { MC_STAT_PATH_SIZE = 192, MC_MAX_ARRAYS = 4, MC_MAX_AXES = 8, MC_MAX_SCALARS = 3 };
 
 /* One quantity of each block. In stat.h5 its entry i is
- *     to_stat(i) (bin[b] + bin[b + partner]) / the block's weight,   b = first + offsets[i]
+ *     to_stat(i) (bin[b] + bin[b + partner]) / the block's weight + constants[i],
+ *     b = first + offsets[i]
  * and the results file has to_results(i) times that. */
 typedef struct {
     const char *name, *unit; /* in the results file */
@@ -40,8 +41,9 @@ typedef struct {
     char stat_path[MC_STAT_PATH_SIZE];
     char stat_mean_path[MC_STAT_PATH_SIZE]; /* where the series' mean goes too; usually "" */
     size_t first;
-    int *offsets;   /* NULL: 0, 1, 2, ... */
-    size_t partner; /* 0: no second bin */
+    int *offsets;      /* NULL: 0, 1, 2, ... */
+    size_t partner;    /* 0: no second bin */
+    double *constants; /* NULL: 0 */
     mc_factors to_stat, to_results;
 } mc_array;
 

@@ -18,6 +18,11 @@ MC_INLINE mc_bin mc_bin_of(double x)
     return bin;
 }
 
+MC_INLINE double mc_bin_value(mc_bin bin)
+{
+    return (double)bin.whole + 0x1p-32 * (double)bin.fraction;
+}
+
 /* The region corner + s . edges, for s in [0, 1)^3. */
 typedef struct {
     double corner[3], edges[3][3], inverse[3][3];
@@ -32,6 +37,7 @@ typedef enum {
      */
     MC_MOMENTUM,       /* [k]: sum_i Re[exp(i k . (r_i - r')) R_i] */
     MC_DENSITY_MATRIX, /* [spin][a][b][2]: sum_i conj(phi_a(r')) R_i phi_b(r_i) */
+    MC_MULTIPOLES,     /* [MC_MULTIPOLE_VALUES]: see estimators/multipoles.h */
     MC_GROUP_KINETIC,  /* [spin]: kinetic energy */
     MC_SITE_DEVIATION  /* [site], or [site][axis]: its particle's squared distance from it */
 } mc_observable_kind;
@@ -54,6 +60,8 @@ typedef struct {
     /* Deviation: the particles of one spin, in order, belong to the sites. */
     int spin, site_count;
     double (*sites)[3];
+
+    double centre[3], charges[MC_SPINS]; /* multipoles */
 } mc_observable;
 
 typedef struct {

@@ -53,6 +53,13 @@ static const mc_type cutoff_type = {.form = MC_FORM_WORD, .words = "classic DRV 
 static const mc_type history_type = {.form = MC_FORM_WORD,
                                      .words = "unlimited_history limited_history"};
 
+/* In the order of mc_forward_choice. */
+static const mc_type forward_type = {.form = MC_FORM_WORD, .words = "no|false yes|true auto"};
+static const mc_type projection_type = {.form = MC_FORM_NUMBER,
+                                        .least = 1e-6,
+                                        .most = 1e9,
+                                        .expected = "a number from 1e-6 to 1e9 (1/hartree)"};
+
 static const mc_rule vmc_rule = {
     .names = "vmc|vmc_batch",
     .base = &mc_qmc_rule,
@@ -80,6 +87,8 @@ static const mc_rule dmc_rule = {
                           {.names = "reserve", .type = &reserve_type},
                           {.names = "debug_disable_branching", .type = &mc_switch_type},
                           {.names = "L2_diffusion", .type = &mc_switch_type},
+                          {.names = "forward_walking", .type = &forward_type},
+                          {.names = "projection_time", .type = &projection_type},
                           {.names = "killnode", .type = &kill_node_type}),
     .inert_parameters = "MaxAge branchInterval maxCopy max_branch max_walkers useBareTau "
                         "refEnergy ref_energy en_ref filterscale energybound popcontrol "
@@ -259,6 +268,18 @@ static mc_status read_propagator(const mc_element *qmc, mc_section *section, mc_
     return MC_OK;
 }
 
+static mc_status read_projection(const mc_element *qmc, mc_projection_spec *spec, mc_error *err)
+{
+    const mc_field *time = mc_get(qmc, "projection_time");
+    spec->time = time ? time->number : 0;
+    spec->choice = (mc_forward_choice)mc_get_word(qmc, "forward_walking",
+                                                  time ? MC_FORWARD_YES : MC_FORWARD_NO);
+    if (!time || spec->choice != MC_FORWARD_NO) return MC_OK;
+    return mc_fail_at(err, time->origin,
+                      "projection_time has no effect with forward_walking = no; expected only one "
+                      "of them");
+}
+
 static mc_status check_section(const mc_reader *reader, const mc_element *qmc, bool legacy)
 {
     if (moves_all_electrons(qmc) && !legacy)
@@ -352,6 +373,7 @@ static mc_status add_section(section_list *list, const mc_element *qmc, int loop
     if (dmc) {
         read_dmc(qmc, section);
         MC_TRY(read_propagator(qmc, section, list->reader->err));
+        MC_TRY(read_projection(qmc, &section->projection, list->reader->err));
     } else {
         section->substeps = mc_get_int(qmc, "substeps", section->substeps);
         section->use_drift = mc_get_switch(qmc, "usedrift", section->use_drift);

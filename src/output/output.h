@@ -9,7 +9,7 @@
 #pragma once
 #include "base/error.h"
 #include "base/path.h"
-#include "estimators/measurement.h"
+#include "estimators/pure_estimators.h"
 #include "output/fact.h"
 #include "output/manifest.h"
 #include "output/rows.h"
@@ -26,6 +26,7 @@ typedef struct {
     int warmup_blocks; /* the first blocks, which hold warm-up steps; the summary leaves them out */
     const mc_hamiltonian *hamiltonian;   /* for its columns; must outlive the series */
     const mc_measurements *measurements; /* NULL for none; likewise */
+    const mc_pure_estimators *pure;      /* likewise */
     /* The values in force and the layout: timestep, steps, walkers, crowds, delay_rank, ... */
     int setting_count;
     const mc_fact *settings;

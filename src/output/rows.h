@@ -25,4 +25,6 @@ typedef struct {
     double inverse_drift;  /* the largest that a recompute found in this block */
     int64_t stuck_walkers; /* at the block's end */
     const double *arrays;  /* and scalars, of the series' estimators: mc_measurements_normalise */
+    /* With forward walking: each projection's weight, and its row unless that is 0. */
+    const double *projection_weights, *projections;
 } mc_block_row;

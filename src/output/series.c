@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/context.h"
 #include "base/hdf5_verify.h"
+#include "output/pure/pure_record.h"
 #include "output/state.h"
 #include "output/summary/infinite_size.h"
 #include "output/target.h"
@@ -73,6 +74,7 @@ static mc_status prepare_stat(mc_output *output, mc_error *err)
     for (int k = 0; k < output->current.columns.means; k++)
         prepare_dataset(output, &draft, stat_name(output, k).text, 2, rows);
     mc_arrays_prepare_stat(&output->current.arrays, &draft, rows, output->mark.blocks);
+    mc_projection_store_prepare(&output->current.projections, &draft, output->mark.blocks);
     return mc_atomic_file_commit(&draft, path.text, output->results.durability, err);
 }
 
@@ -95,6 +97,9 @@ static void forget_later_work(const mc_output *output, mc_hdf5 *draft)
     mc_hdf5_remove(draft, mc_series_member(output, "profile").text);
     mc_hdf5_remove(draft, mc_series_member(output, "zero_timestep").text);
     mc_hdf5_remove(draft, mc_series_member(output, MC_INFINITE_SIZE).text);
+    mc_hdf5_remove(draft, "/" MC_PURE);
+    mc_hdf5_remove(draft, "/observables");
+    mc_hdf5_remove(draft, mc_series_member(output, MC_PURE).text);
     mc_hdf5_remove(draft, "/energy");
     mc_hdf5_remove(draft, "/" MC_INFINITE_SIZE);
     for (int64_t k = mark->rollbacks; mc_hdf5_holds(draft, rollback_name(output, k).text); k++)
@@ -181,6 +186,10 @@ mc_status mc_output_begin_series(mc_output *output, const mc_series_plan *series
     MC_TRY(mc_arrays_open(
         &current->arrays, series->measurements, mc_series_file(output, MC_FILE_STAT).text,
         mc_series_group(output->mark.series, output->mark.part).text, series->blocks, err));
+    mc_projection_store_release(&current->projections);
+    MC_TRY(mc_projection_store_open(&current->projections, series->pure,
+                                    mc_series_file(output, MC_FILE_STAT).text, output->mark.part,
+                                    MC_WAITING_BLOCKS, err));
     current->is_open = true;
     current->plan = *series;
     current->plan.settings = NULL;
@@ -241,6 +250,7 @@ static mc_status store_waiting_blocks(mc_output *output, mc_error *err)
         append(current, k, &stat, stat_name(output, k).text, output->mark.scalars.rows);
     mc_arrays_append(&current->arrays, MC_TO_STAT, &stat, current->waiting,
                      output->mark.scalars.rows);
+    mc_projection_store_append(&current->projections, &stat, current->waiting, output->mark.blocks);
     current->waiting = 0;
     return mc_held_draft_keep(&current->stat, &stat, path.text, err);
 }
@@ -268,6 +278,8 @@ mc_status mc_output_write_block(mc_output *output, const mc_block_row *block, mc
     mc_series_output *current = &output->current;
     if (current->waiting == MC_WAITING_BLOCKS) MC_TRY(store_waiting_blocks(output, err));
     MC_TRY(mc_arrays_keep(&current->arrays, current->waiting, block->arrays, err));
+    MC_TRY(mc_projection_store_keep(&current->projections, current->waiting,
+                                    block->projection_weights, block->projections, err));
     double values[MC_MAX_COLUMNS];
     mc_columns_fill(&current->columns, block, values);
     /* Whoever sees the block in scalar.dat finds its steps in dmc.dat. */

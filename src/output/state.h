@@ -5,6 +5,7 @@
 #include "output/output.h"
 #include "output/paths.h"
 #include "output/progress.h"
+#include "output/pure/projection_store.h"
 #include "output/results.h"
 
 /* How much has been written. A checkpoint holds it, and a resumed run cuts the files back to it. */
@@ -24,6 +25,7 @@ typedef struct {
     mc_series_plan plan; /* without its settings */
     mc_columns columns;
     mc_array_store arrays;
+    mc_projection_store projections;
     mc_table scalars, steps;
     mc_progress progress;
     double latest_energy;

@@ -1,5 +1,6 @@
 #include "output/target.h"
 
+#include "output/pure/pure_series.h"
 #include "output/zero_timestep.h"
 #include "statistics/equilibration.h"
 #include "statistics/stopping.h"
@@ -66,7 +67,9 @@ static mc_status look(mc_output *output, mc_error *err)
     mc_outlook outlook = {0};
     const mc_status status = find_outlook(output, &scratch, &outlook, err);
     mc_arena_release(&scratch);
-    current->reached_target = outlook.reached;
+    const int64_t least = mc_blocks_for_projection(plan);
+    outlook.expected = fmax(outlook.expected, (double)(least - plan->warmup_blocks));
+    current->reached_target = outlook.reached && output->mark.blocks >= least;
     current->progress.blocks = (int)fmin(plan->warmup_blocks + outlook.expected, plan->blocks);
     current->progress.is_guess = current->progress.blocks < plan->blocks;
     current->progress.later_blocks = outlook.needed * plan->extrapolation.later_run_length;

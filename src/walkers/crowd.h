@@ -6,7 +6,7 @@
  * are ready. One thread calls at a time. */
 #pragma once
 #include "base/error.h"
-#include "estimators/observable.h"
+#include "estimators/forward_walking.h"
 #include "model/model.h"
 #include "walkers/move.h"
 #include "wavefunction/derivatives.h"
@@ -35,9 +35,18 @@ typedef struct {
     int sample_capacity;     /* rows of the sample matrix; each has 2 P doubles */
     bool all_electron_moves; /* a rule may ask for them */
     /* Of each walker's history: bytes that start as zeros, which estimators write and which
-     * `clone`, `pack` and `unpack` carry. A multiple of 16; see drivers/histories.h. */
+     * `clone`, `pack` and `unpack` carry. A multiple of 16; see drivers/history/histories.h. */
     size_t history_bytes;
+    const mc_forward_walking *forward_walking; /* NULL for none */
+    size_t forward_offset;                     /* of its part of a history */
 } mc_layout;
+
+/* Of all the projections together. */
+MC_INLINE size_t mc_forward_bins(const mc_layout *layout)
+{
+    const mc_forward_walking *walk = layout->forward_walking;
+    return walk ? MC_PROJECTIONS * mc_projection_bins(walk) : 0;
+}
 
 typedef struct {
     char name[128]; /* the processor */
@@ -163,6 +172,13 @@ typedef struct {
     /* `host` is [count][history_bytes], or NULL for a copy that stays on the device. */
     mc_status (*copy_histories)(mc_crowds *crowds, int count, mc_history_copy copy, void *host,
                                 mc_error *err);
+
+    /* Follows an advance of one step, whose results these are: makes that step number `step` of
+     * the layout's forward walking, and adds to the projections that are then due. */
+    mc_status (*walk_forward)(mc_crowds *crowds, int count, int64_t step,
+                              const mc_step_result *results, const double *weights, mc_error *err);
+    /* Hands over the sums of projection k, bins[mc_projection_bins], and clears them. */
+    mc_status (*take_projection)(mc_crowds *crowds, int k, mc_bin *bins, mc_error *err);
 
     /* Straight after a `recompute` of as many walkers: logs[count], from its pivots. */
     mc_status (*read_determinants)(mc_crowds *crowds, int count, mc_logarithm *logs, mc_error *err);

@@ -54,7 +54,9 @@ void crowd_open(sample *s, crowd_setting setting, test_crowd *crowd)
                         .derivatives = setting.derivatives,
                         .sample_capacity = setting.sample_capacity,
                         .all_electron_moves = setting.all_electron_moves,
-                        .history_bytes = setting.history_bytes};
+                        .history_bytes = setting.history_bytes,
+                        .forward_walking = setting.forward_walking,
+                        .forward_offset = setting.forward_offset};
     assert_ok(crowd->ops->open(model, &options, &crowd->tables, &err));
     assert_ok(crowd->ops->plan(crowd->tables, &layout, &crowd->resources, &err));
     layout.capacity = slots;

@@ -17,6 +17,8 @@ typedef struct {
     int sample_capacity;
     bool all_electron_moves;
     size_t history_bytes;
+    const mc_forward_walking *forward_walking;
+    size_t forward_offset;
 } crowd_setting;
 
 typedef struct {

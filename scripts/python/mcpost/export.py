@@ -86,11 +86,16 @@ def find_density(run: Run, name: str | None = None) -> tuple[Series, Observable]
     for series in reversed(run.series):
         for observable in series.observables.values():
             if observable.quantity in DENSITIES and name in (None, observable.name):
-                return series, observable
+                return series, observable if run.selected else observable.as_result()
     raise Error(
         f"{run.path} has no density" + (f' named "{name}"' if name else "") + "; expected the "
         "results file of a run with a SpinDensity or density estimator"
     )
+
+
+def origin_of(series: Series, observable: Observable) -> str:
+    kind = f"DMC, {observable.estimate}" if series.method == "dmc" else series.title
+    return f"series {series.number} ({kind})"
 
 
 def density_grid(run: Run, series: Series, observable: Observable, part: str = "total") -> Grid:
@@ -104,7 +109,7 @@ def density_grid(run: Run, series: Series, observable: Observable, part: str = "
     ]
     periodic = bool(run.system and run.system.periodic)
     atoms = _folded(atoms, corner, edges) if periodic else atoms
-    title = f"{part} density of {printable(run.name)}, series {series.number} ({series.title})"
+    title = f"{part} density of {printable(run.name)}, {origin_of(series, observable)}"
     values = observable.density(part)
     if operations := merging_operations(run, edges):
         values = symmetrised(values, corner, edges, operations)

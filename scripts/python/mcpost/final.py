@@ -33,6 +33,7 @@ class Result:
     complete: bool
     fit: Fit | None = None  # against the time step
     applied: Corrections | None = None  # those that `estimate` includes
+    pure: bool = False  # by forward walking
 
     @property
     def method(self) -> str:
@@ -84,6 +85,7 @@ class Result:
             words += " at zero time step"
         elif last.timestep is not None:
             words += f" at time step {last.timestep:g}"
+        words += ", pure" * self.pure
         if self.run.twists:
             used = int(last.facts.get("twists", len(last.twists)))
             share = "" if used == len(self.run.twists) else f"{used} of "
@@ -99,7 +101,8 @@ class Result:
         if not self.complete:
             cause = "; ".join(filter(None, [self.run.status, self.run.message]))
             found.append("the result is incomplete" + (f" ({cause})" if cause else ""))
-        if not all(series.estimate(self.quantity).reliable for series in self.series):
+        parts = best_estimates(self.series, self.quantity)
+        if not all(part.reliable for part in parts):
             found.append(
                 "the run is too short, unsettled or heavy-tailed: do not trust its error bar"
             )
@@ -112,6 +115,17 @@ class Result:
             if len({settings.get(name) for settings in each}) > 1
         ]
         return [*found, *optimisations_among(self.run, self.series), *self.fit.warnings]
+
+
+def are_pure(members: Sequence[Series], quantity: str) -> bool:
+    return all(quantity in series.pure for series in members)
+
+
+def best_estimates(members: Sequence[Series], quantity: str) -> list[Estimate]:
+    """Pure ones, if they all have one."""
+    if are_pure(members, quantity):
+        return [series.pure[quantity] for series in members]
+    return [series.estimate(quantity) for series in members]
 
 
 def approximations(run: "Run", series: Series) -> dict[str, str]:
@@ -162,9 +176,9 @@ def _checked_limit(run: "Run", members: Sequence[Series], quantity: str) -> Resu
     """Of a list whose fit mcrun chose: through the shortest time steps, with its own error bar."""
     last = members[-1]
     used = members[-1 - last.zero_timestep_order :]
-    estimates = [series.estimate(quantity) for series in used]
+    estimates = best_estimates(used, quantity)
     fit = fit_polynomial([series.timestep or 0 for series in used], estimates, len(used) - 1)
-    stored = last.zero_timestep if quantity == ENERGY else None
+    stored = last.zero_timestep if quantity == ENERGY else last.zero_timestep_pure.get(quantity)
     complete = all(series.complete for series in members)
     return Result(run, quantity, stored or fit.parameters["c0"], used, complete, fit)
 
@@ -174,10 +188,11 @@ def _limit(run: "Run", members: Sequence[Series], quantity: str) -> Result:
     if "extrapolation_fit" in last.settings and last.zero_timestep and not run.selected:
         return _checked_limit(run, members, quantity)
     timesteps = [series.timestep or 0 for series in members]
-    estimates = [series.estimate(quantity) for series in members]
+    estimates = best_estimates(members, quantity)
     fit = fit_polynomial(timesteps, estimates, usual_order(timesteps, members))
     whole = len(members) >= int(members[-1].settings.get("extrapolation_count", 0))
-    stored = members[-1].zero_timestep if whole and quantity == ENERGY else None
+    limit = last.zero_timestep if quantity == ENERGY else last.zero_timestep_pure.get(quantity)
+    stored = limit if whole else None
     complete = (whole or run.selected) and all(series.complete for series in members)
     return Result(run, quantity, stored or fit.parameters["c0"], members, complete, fit)
 
@@ -196,8 +211,11 @@ def final_result(run: "Run", quantity: str, extrapolate: bool) -> Result:
             raise Error("an extrapolation needs DMC series at two or more known time steps")
         else:
             last = begun[-1]
-            result = Result(run, quantity, last.estimate(quantity), [last], last.complete)
+            result = Result(
+                run, quantity, best_estimates([last], quantity)[0], [last], last.complete
+            )
     except Error as error:
         raise Error(f"{run.path}: {error}") from None
     ended = run.selected or run.status in ("", "finished")
-    return replace(result, complete=result.complete and ended)
+    pure = are_pure(result.series, quantity)
+    return replace(result, complete=result.complete and ended, pure=pure)

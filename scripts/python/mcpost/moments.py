@@ -3,14 +3,16 @@
 import itertools
 import math
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 from scipy.sparse import csr_array
 from scipy.spatial import KDTree
 
-from .export import density_grid, find_density
+from .export import density_grid, find_density, origin_of
 from .listing import Listing
-from .results_file import read_array_blocks
+from .observables import LIMIT, PURE
+from .results_file import read_array_blocks, read_pure_allowance, read_pure_blocks
 from .run import Run
 from .series import Series
 from .statistics import Error, Estimate, Floats, estimate, weighted_sum
@@ -53,8 +55,35 @@ def _estimates(run: Run, series: Series, name: str, shares: csr_array) -> list[E
     return [estimate(column, weights) for column in sums.T]
 
 
+def _projected(
+    run: Run, series: Series, name: str, shares: csr_array, shorter: int
+) -> list[Estimate]:
+    spins = (read_pure_blocks(run, series, name, spin, shorter) for spin in ("up", "down"))
+    rows = [(weight, shares @ (up - down)) for (weight, up), (_, down) in zip(*spins, strict=True)]
+    weights, sums = (np.array(column) for column in zip(*rows, strict=True))
+    return [estimate(column, weights) for column in sums.T]
+
+
+def _pure_estimates(run: Run, series: Series, name: str, shares: csr_array) -> list[Estimate]:
+    """Their errors allow for a projection that is too short, as the density's do."""
+    found = _projected(run, series, name, shares, 0)
+    share = max(read_pure_allowance(run, series, name, spin) for spin in ("up", "down"))
+    if share == 0:
+        return found
+    return [
+        replace(each, error=math.hypot(each.error, share * (each.mean - before.mean)))
+        for each, before in zip(found, _projected(run, series, name, shares, 1), strict=True)
+    ]
+
+
+def _at_zero_timestep(run: Run, last: Series) -> Iterator[tuple[float, Series]]:
+    for series in run.series:
+        if series.number in last.zero_timestep_influences and series.pure_facts:
+            yield last.zero_timestep_influences[series.number], series
+
+
 def site_moments(run: Run, name: str | None = None, radius: float = math.inf) -> Listing:
-    """In Bohr magnetons. In DMC they are mixed estimates."""
+    """In Bohr magnetons. They are the same kind of estimate as the density."""
     series, observable = find_density(run, name)
     grid = density_grid(run, series, observable, "spin")
     atoms = [atom for atom in grid.atoms if atom.charge != 0]
@@ -72,13 +101,20 @@ def site_moments(run: Run, name: str | None = None, radius: float = math.inf) ->
     if grid.periodic and run.system.volume:  # the box gathers the electrons of its copies
         shares *= abs(np.linalg.det(grid.edges)) / run.system.volume
     parts = list(_parts(run, series))
-    found = [_estimates(part, each, observable.name, shares) for _, part, each in parts]
+    if observable.estimate == LIMIT:
+        parts = [
+            (weight * influence, part, each)
+            for weight, part, last in parts
+            for influence, each in _at_zero_timestep(part, last)
+        ]
+    estimates = _pure_estimates if observable.estimate in (PURE, LIMIT) else _estimates
+    found = [estimates(part, each, observable.name, shares) for _, part, each in parts]
     listing = Listing(warnings=list(run.warnings))
     for index, atom in enumerate(atoms):
         moment = weighted_sum([weight for weight, _, _ in parts], [each[index] for each in found])
         place = dict(zip("xyz", map(float, atom.position.round(6) + 0), strict=True))
         listing.rows.append({"species": atom.species, **place, "moment": moment})
-    listing.notes.append(f"Up less down electrons, in series {series.number} ({series.title})")
+    listing.notes.append(f"Up less down electrons, in {origin_of(series, observable)}")
     if not series.complete:
         listing.warnings.append(f"series {series.number} is incomplete")
     return listing

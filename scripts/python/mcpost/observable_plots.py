@@ -18,14 +18,10 @@ PAIRS = {"up_up": "↑↑", "up_down": "↑↓", "down_down": "↓↓"}
 
 def _latest(run: Run, view: View, *quantities: str) -> Iterator[tuple[str, Series, Observable]]:
     """Each estimator of these kinds, with words for a title."""
-    found = {
-        name: (series, observable)
-        for series in run.series
-        for name, observable in series.observables.items()
-        if observable.quantity in quantities and observable.arrays
-    }
-    for name, (series, observable) in found.items():
-        kind = "DMC, mixed" if series.method == "dmc" else series.title
+    for name, (series, observable) in run.measured().items():
+        if observable.quantity not in quantities:
+            continue
+        kind = f"DMC, {observable.estimate}" if series.method == "dmc" else series.title
         kind = "2 DMC - VMC" if view.extrapolated else kind
         shown = observable.as_extrapolated() if view.extrapolated else observable
         yield f"{run.name}: estimator {name} (series {series.number}, {kind})", series, shown

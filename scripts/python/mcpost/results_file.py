@@ -13,7 +13,7 @@ import h5py
 import numpy as np
 
 from .finite_size import Corrections
-from .observables import Array, Observable, array_from_blocks
+from .observables import PURE, Array, Observable, array_from_blocks
 from .run import Entry, File, Run, Species, System, Twist
 from .series import ENERGY, Fact, Series
 from .statistics import Error, Estimate, Floats
@@ -121,16 +121,59 @@ def _read_observable(name: str, group: h5py.Group, series: Series) -> Observable
             rows, stored = slice(series.left_out, series.block_count), member["blocks"]
             weights = series.blocks["BlockWeight"][rows]
             arrays[key] = array_from_blocks(stored[rows], weights, stored.attrs["units"])
-    return Observable(name, group.attrs["quantity"], _arrays(group, "axes"), arrays, extrapolated)
+    found = Observable(name, group.attrs["quantity"], _arrays(group, "axes"), arrays, extrapolated)
+    if series.method != "dmc":
+        return replace(found, estimate="variational")
+    return replace(found, estimate="mixed", mixed=arrays)
+
+
+def _pure_arrays(owner: h5py.Group, place: str) -> dict[str, Array]:
+    return {
+        key: Array(member["mean"][()], member["error"][()], member["mean"].attrs["units"])
+        for key, member in _members(owner, place).items()
+        if "mean" in member
+    }
+
+
+def _with_pure(observable: Observable, series: h5py.Group) -> Observable:
+    place = f"pure/observables/{observable.name}"
+    if not (arrays := _pure_arrays(series, place)):
+        return observable
+    limit = _pure_arrays(series, f"zero_timestep/{place}")
+    return replace(observable, arrays=arrays, estimate=PURE, limit=limit)
+
+
+def _pure_estimates(series: h5py.Group, place: str) -> dict[str, Estimate]:
+    """A twist average has them only if every twist has."""
+    groups = _members(series, place)
+    return {key: _estimate(item) for key, item in groups.items() if item.attrs.get("complete", 1)}
 
 
 def _read_observables(path: Path, run_id: int, series: Series) -> dict[str, Observable]:
     with _opened(path) as file:
         if file.attrs["run_id"] != run_id:
             raise Error(f"{path} now belongs to another run; load it again")
-        groups = _members(file["series"][series.name], "observables")
-        found = [_read_observable(name, group, series) for name, group in groups.items()]
+        own = file["series"][series.name]
+        groups = _members(own, "pure/observables") | _members(own, "observables")
+        found = [_with_pure(_read_observable(n, group, series), own) for n, group in groups.items()]
     return {observable.name: observable for observable in found if observable.arrays}
+
+
+@contextmanager
+def _opened_stat(run: Run, series: Series) -> Iterator[h5py.File]:
+    stem = BACKUP.sub("", run.path.name).removesuffix(SUFFIX)
+    path = _beside(run.path, f"{stem}.s{series.number:03d}.stat.h5")
+    try:
+        with h5py.File(path, "r", locking=False) as file:
+            yield file
+    except (OSError, LookupError) as error:
+        raise Error(f"{path} cannot be read: {error}") from None
+
+
+def _influences(limit: h5py.Group | None) -> dict[int, float]:
+    if limit is None or "influences" not in limit:
+        return {}
+    return dict(zip(map(int, limit["series"]), map(float, limit["influences"]), strict=True))
 
 
 def read_array_blocks(run: Run, series: Series, name: str, array: str) -> Iterator[Floats]:
@@ -140,14 +183,35 @@ def read_array_blocks(run: Run, series: Series, name: str, array: str) -> Iterat
     )
     with _opened(run.path) as file:
         place = file["series"][series.name]["observables"][name][array].attrs["in_stat"]
-    stem = BACKUP.sub("", run.path.name).removesuffix(SUFFIX)
-    path = _beside(run.path, f"{stem}.s{series.number:03d}.stat.h5")
-    try:
-        with h5py.File(path, "r", locking=False) as file:
-            for row in range(earlier + series.left_out, earlier + series.block_count):
-                yield file[place][row].ravel()
-    except (OSError, LookupError) as error:
-        raise Error(f"{path} cannot be read: {error}") from None
+    with _opened_stat(run, series) as file:
+        for row in range(earlier + series.left_out, earlier + series.block_count):
+            yield file[place][row].ravel()
+
+
+def read_pure_blocks(
+    run: Run, series: Series, name: str, array: str, shorter: int = 0
+) -> Iterator[tuple[float, Floats]]:
+    """The same for a pure estimate, with each block's weight. `shorter` halves the projection time
+    so many times."""
+    with _opened(run.path) as file:
+        group = file["series"][series.name]["pure"]
+        about, own = _facts(group), group["observables"][name][array]
+        first, size = int(own.attrs["first_column"]), own["mean"].size
+    projection = int(about["projection"]) - shorter
+    with _opened_stat(run, series) as file:
+        stored = file[about["in_stat"]]
+        weights = stored["weights"][: series.block_count, projection]
+        for row in range(int(about["first_block"]), len(weights)):
+            if weights[row] > 0:
+                yield weights[row], stored[f"projection_{projection}"][row, first : first + size]
+
+
+def read_pure_allowance(run: Run, series: Series, name: str, array: str) -> float:
+    """The share of the change from half the projection time that the array's errors include."""
+    with _opened(run.path) as file:
+        return float(
+            file["series"][series.name]["pure/observables"][name][array].attrs["allowance"]
+        )
 
 
 def _read_series(path: Path, name: str, group: h5py.Group) -> Series:
@@ -176,6 +240,10 @@ def _read_series(path: Path, name: str, group: h5py.Group) -> Series:
         zero_timestep=_estimate(group["zero_timestep"]) if "zero_timestep" in group else None,
         zero_timestep_bias=_pair(group.get("zero_timestep"), "population_bias"),
         zero_timestep_order=int(_facts(group.get("zero_timestep")).get("order", 0)),
+        zero_timestep_influences=_influences(group.get("zero_timestep")),
+        pure=_pure_estimates(group, "pure/results"),
+        pure_facts=_facts(group.get("pure")),
+        zero_timestep_pure=_pure_estimates(group, "zero_timestep/pure/results"),
         stored_corrections=_corrections(group.get("infinite_size")),
         zero_timestep_corrections=_corrections(group.get("zero_timestep/infinite_size")),
         read_steps=partial(read_steps, steps),

@@ -9,6 +9,7 @@ import numpy as np
 
 from . import input_text
 from .final import Result, final_result
+from .observables import Observable
 from .series import ENERGY, Fact, Series
 from .statistics import Error, Estimate, Floats
 
@@ -129,6 +130,21 @@ class Run:
         is that entry's value.
         """
         return final_result(self, quantity, extrapolate)
+
+    def measured(self) -> dict[str, tuple[Series, Observable]]:
+        """Each estimator's result, with the last series that measured it."""
+        whole = not self.selected
+        return {
+            name: (series, observable.as_result() if whole else observable)
+            for series in self.series
+            for name, observable in series.observables.items()
+        }
+
+    @property
+    def observables(self) -> dict[str, Observable]:
+        """The results by name: after forward walking pure, and then at zero time step if a list of
+        time steps has ended."""
+        return {name: observable for name, (_, observable) in self.measured().items()}
 
     def only(self, numbers: Sequence[int]) -> "Run":
         present = {series.number for series in self.series}

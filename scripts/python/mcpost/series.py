@@ -47,6 +47,10 @@ class Series:
     zero_timestep: Estimate | None = None  # in the last series of a list of time steps
     zero_timestep_bias: Estimate | None = None
     zero_timestep_order: int = 0  # of that limit's polynomial
+    zero_timestep_influences: Mapping[int, float] = field(default_factory=dict)  # by series
+    pure: Mapping[str, Estimate] = field(default_factory=dict)  # by forward walking
+    pure_facts: Mapping[str, Fact] = field(default_factory=dict)  # such as projection_time
+    zero_timestep_pure: Mapping[str, Estimate] = field(default_factory=dict)
     stored_corrections: Corrections | None = None  # for the cell's finite size
     zero_timestep_corrections: Corrections | None = None
 
@@ -151,7 +155,7 @@ class Series:
         return values, None if name == "AcceptRatio" else self._weights(start)
 
     def estimate(self, name: str = ENERGY) -> Estimate:
-        """What mcrun stored, or else the same analysis of the blocks so far."""
+        """What mcrun stored, or else the same analysis of the blocks so far. DMC's is mixed."""
         if name in self.stored:
             return self.stored[name]
         if name not in self.quantities:
@@ -210,6 +214,8 @@ class Series:
             stored={},
             facts={},
             extrapolated={},
+            pure={},
+            zero_timestep_pure={},
             population_bias=None,
             zero_timestep=None,
             zero_timestep_bias=None,

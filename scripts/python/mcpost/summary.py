@@ -3,14 +3,17 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+import numpy as np
+
 from .combination import Combination
 from .final import Result, diffusion_series, has_data
 from .finite_size import CROSS_CHECK, PARTS
 from .listing import Listing, Row
+from .observables import MULTIPOLES
 from .run import Run
 from .series import ENERGY, Series
 from .statistics import Error, Estimate
-from .units import Scale
+from .units import DEBYE, Scale
 
 EVERYTHING = "all"
 CORRECTED_NOTE = f"Cells are taken to infinite size; -q {ENERGY} gives their own energies."
@@ -54,7 +57,9 @@ def series_rows(run: Run, series: Series, wanted: Sequence[str], scale: Scale) -
 
     for name in dict.fromkeys(name for each in wanted for name in matching(series, each)):
         mixed, units = series.estimate(name), series.units_of(name)
-        yield row(name, mixed, units)
+        if name in series.pure:
+            yield row(name, series.pure[name], units)
+        yield row(f"{name} (mixed)" if name in series.pure else name, mixed, units)
         if name in series.extrapolated and name != ENERGY and not mixed.is_constant:
             extrapolated = replace(series.extrapolated[name], reliable=mixed.reliable)
             yield row(f"{name} (2 DMC - VMC)", extrapolated, units)
@@ -90,6 +95,42 @@ def correction_rows(result: Result, scale: Scale) -> Iterator[Row]:
             note = "" if part in PARTS else "a check, not added"
             yield {**whole, "quantity": name, "value": value, "remark": note}
     yield whole
+
+
+def pure_rows(
+    result: Result, wanted: Sequence[str], scale: Scale, extrapolate: bool
+) -> Iterator[Row]:
+    """The final values of those wanted quantities that have a pure estimate."""
+    last = result.series[-1]
+    for name in dict.fromkeys(name for each in wanted for name in matching(last, each)):
+        if name in last.pure and (own := result.run.final(name, extrapolate)).pure:
+            yield {**result_row(own, scale), "remark": remark(own.estimate, own.complete) or "pure"}
+
+
+def multipole_rows(result: Result, scale: Scale) -> Iterator[Row]:
+    run, last = result.run, result.series[-1]
+    if not run.system or run.system.periodic:
+        return
+    for name, own in last.observables.items():
+        if own.quantity != MULTIPOLES:
+            continue
+        observable = own if run.selected else own.as_result()
+        values = {"dipole": (observable.dipole().scaled(DEBYE), "D")}
+        for key, array in observable.arrays.items():
+            for index in np.ndindex(array.mean.shape):
+                axes = "".join("xyz"[a] for a in index) if array.mean.size > 1 else ""
+                if index == tuple(sorted(index)):
+                    value = Estimate(float(array.mean[index]), float(array.error[index]))
+                    values[f"{key} {axes}".strip()] = (value, array.units)
+        for key, (value, units) in values.items():
+            yield {
+                **result_row(result, scale),
+                "timestep": 0 if observable.limit and not run.selected else last.timestep,
+                "quantity": f"{name}: {key}",
+                "value": value,
+                "units": units,
+                "remark": observable.estimate.partition(",")[0],
+            }
 
 
 def size_note(result: Result, scale: Scale) -> str | None:
@@ -158,6 +199,10 @@ def summarise(
             listing.notes.append(f"{run.name}: no blocks" + (f" ({state})" if state else ""))
             continue
         listing.rows += [result_row(result, scale), *correction_rows(result, scale)]
+        listing.rows += [
+            *pure_rows(result, wanted, scale, extrapolate),
+            *multipole_rows(result, scale),
+        ]
         best = result.at_infinite_size()
         value = scale.apply(best.estimate, run)
         listing.notes.append(f"{run.name}: {value} {scale.label()} ({best.description})")

@@ -15,6 +15,7 @@ ENERGY_UNITS = {
     "kJ/mol": 2625.4996394799,
 }
 ANGSTROM_PER_BOHR = 0.529177210903
+DEBYE = 2.541746473  # in one e bohr
 WAVENUMBERS = 219474.6313632  # 1/cm in one hartree
 GIGAPASCAL = 29421.015697  # in one hartree / bohr^3
 

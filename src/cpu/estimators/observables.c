@@ -1,5 +1,6 @@
 /* Compiled for each precision and instruction set. */
 #include "cpu/estimators/observables.h"
+#include "estimators/multipoles.h"
 #include "estimators/particle_sums.h"
 
 #include <string.h>
@@ -42,17 +43,6 @@ mc_status mc_observer_create(mc_observer **observer, const mc_observables *obser
     return MC_ALLOCATE(arena, self->group_ratios, electrons, err);
 }
 
-/* Sums of integers do not depend on which thread comes first. */
-static void add_to_bin(mc_bin *bin, double x)
-{
-    if (x == 0) return;
-    const mc_bin term = mc_bin_of(x);
-#pragma omp atomic
-    bin->whole += term.whole;
-#pragma omp atomic
-    bin->fraction += term.fraction;
-}
-
 static void add_particles(mc_worker *worker, const mc_observable *observable, double weight,
                           mc_bin *bins)
 {
@@ -66,7 +56,7 @@ static void add_particles(mc_worker *worker, const mc_observable *observable, do
         const mc_contribution own =
             mc_contribution_of(observable, &system->cell, &worker->around.frame, &particle);
         for (int k = 0; k < own.count; k++)
-            add_to_bin(&bins[own.first + k], weight * own.values[k]);
+            mc_add_to_bin(&bins[own.first + k], weight * own.values[k]);
     }
 }
 
@@ -104,6 +94,14 @@ static void find_structure_factor(const mc_worker *worker, const mc_observable *
     }
 }
 
+static void find_multipoles(const mc_worker *worker, const mc_observable *multipoles, double *sums)
+{
+    const mc_system *system = &worker->tables->model->system;
+    for (int j = 0; j < MC_MULTIPOLE_VALUES; j++)
+        sums[j] = mc_multipole(multipoles, j, (const double *)worker->positions,
+                               system->spin_count[0], system->electron_count);
+}
+
 void mc_observe(mc_worker *worker, mc_stream stream, double weight, mc_bin *bins)
 {
     const mc_observer *self = worker->observer;
@@ -117,6 +115,7 @@ void mc_observe(mc_worker *worker, mc_stream stream, double weight, mc_bin *bins
         switch (observable->kind) {
         case MC_PAIR_CORRELATION: count_pairs(worker, observable, self->sums); break;
         case MC_STRUCTURE_FACTOR: find_structure_factor(worker, observable, self->sums); break;
+        case MC_MULTIPOLES: find_multipoles(worker, observable, self->sums); break;
         case MC_MOMENTUM: mc_observe_momentum(worker, index, stream); break;
         case MC_DENSITY_MATRIX: mc_observe_density_matrix(worker, index, stream); break;
         case MC_DENSITY:
@@ -124,7 +123,7 @@ void mc_observe(mc_worker *worker, mc_stream stream, double weight, mc_bin *bins
         case MC_SITE_DEVIATION: break; /* particle sums, above */
         }
         for (size_t k = 0; k < observable->size; k++)
-            add_to_bin(&bins[observable->first + k], weight * self->sums[k]);
+            mc_add_to_bin(&bins[observable->first + k], weight * self->sums[k]);
     }
     mc_stopwatch_lap(worker->stopwatch, MC_PART_OBSERVABLES);
 }

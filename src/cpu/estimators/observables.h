@@ -31,6 +31,17 @@ mc_status mc_observer_create(mc_observer **observer, const mc_observables *obser
                              const mc_model *model, mc_arena *arena, mc_error *err)
     MC_VARIANT(mc_observer_create);
 
+/* Sums of integers do not depend on which thread comes first. */
+static inline void mc_add_to_bin(mc_bin *bin, double x)
+{
+    if (x == 0) return;
+    const mc_bin term = mc_bin_of(x);
+#pragma omp atomic
+    bin->whole += term.whole;
+#pragma omp atomic
+    bin->fraction += term.fraction;
+}
+
 /* Adds the current walker to the bins, which all threads share. */
 void mc_observe(mc_worker *worker, mc_stream stream, double weight, mc_bin *bins)
     MC_VARIANT(mc_observe);

@@ -33,13 +33,7 @@ struct task {
 
     __device__ void add(int walker, size_t bin, double x) const
     {
-        const mc_bin term = mc_bin_of(weights[walker] * x);
-        if (term.whole)
-            atomicAdd(reinterpret_cast<unsigned long long *>(&bins[bin].whole),
-                      (unsigned long long)term.whole);
-        if (term.fraction)
-            atomicAdd(reinterpret_cast<unsigned long long *>(&bins[bin].fraction),
-                      (unsigned long long)term.fraction);
+        mc_add_to_bin(bins + bin, mc_bin_of(weights[walker] * x));
     }
 
     __device__ void add(int walker, const mc_contribution &own) const
@@ -72,6 +66,15 @@ __global__ void add_particles(MC_CONSTANT mc_crowd crowd, MC_CONSTANT task t)
             mc_needs_kinetic(&t.observable) ? crowd.electron_terms(walker)[i].kinetic : 0};
         t.add(walker, mc_contribution_of(&t.observable, &model.cell, &model.frame, &particle));
     }
+}
+
+__global__ void add_multipoles(MC_CONSTANT mc_crowd crowd, MC_CONSTANT task t)
+{
+    const mc_device_model &model = crowd.model;
+    mc_few_bins::add(t.bins, crowd.walkers, MC_MULTIPOLE_VALUES, [&](int walker, int j) {
+        return t.weights[walker] * mc_multipole(&t.observable, j, crowd.position(walker, 0),
+                                                model.spins[0].electrons, model.electrons);
+    });
 }
 
 /* A team counts its walker's pairs on chip, for one window of the bins. */
@@ -320,6 +323,10 @@ void mc_observer::accumulate(mc_queue &queue, const mc_crowd &crowd,
             break;
         case MC_STRUCTURE_FACTOR:
             queue.launch(add_structure_factor, dim3(crowd.walkers), THREADS, 0, crowd, t);
+            break;
+        case MC_MULTIPOLES:
+            queue.launch(add_multipoles, mc_few_bins::grid(crowd.walkers, MC_MULTIPOLE_VALUES),
+                         mc_few_bins::THREADS, 0, crowd, t);
             break;
         case MC_MOMENTUM:
         case MC_DENSITY_MATRIX:

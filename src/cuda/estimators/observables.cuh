@@ -5,6 +5,42 @@
 inline namespace MC_KIND_NAMES
 {
 
+__device__ inline void mc_add_to_bin(mc_bin *bin, mc_bin term)
+{
+    if (term.whole)
+        atomicAdd(reinterpret_cast<unsigned long long *>(&bin->whole),
+                  (unsigned long long)term.whole);
+    if (term.fraction)
+        atomicAdd(reinterpret_cast<unsigned long long *>(&bin->fraction),
+                  (unsigned long long)term.fraction);
+}
+
+/* For a few bins to which every walker adds. A thread sums one value over several walkers first,
+ * so that the additions do not queue up. */
+struct mc_few_bins {
+    static constexpr int THREADS = 128, WALKERS = 8;
+
+    static dim3 grid(int walkers, int values)
+    {
+        return dim3(mc_divide_up((long long)mc_divide_up(walkers, WALKERS) * values, THREADS));
+    }
+
+    /* Adds term(walker, j) to bins[j]. */
+    template <class Term>
+    __device__ static void add(mc_bin *bins, int walkers, int values, Term term)
+    {
+        const int thread = (int)(blockIdx.x * THREADS + threadIdx.x), j = thread % values;
+        const int first = thread / values * WALKERS;
+        mc_bin sum = {};
+        for (int walker = first; walker < first + WALKERS && walker < walkers; walker++) {
+            const mc_bin own = mc_bin_of(term(walker, j));
+            sum.whole += own.whole;
+            sum.fraction += own.fraction;
+        }
+        mc_add_to_bin(bins + j, sum);
+    }
+};
+
 /* Byte offsets into a walker's scratch for observables that take ratios at points r'. */
 struct mc_point_scratch {
     static constexpr int CHUNK = 16; /* points at a time */

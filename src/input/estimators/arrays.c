@@ -81,6 +81,8 @@ static const mc_key matrix_keys[] = {{.names = "name", .type = &mc_text_type},
                                      {.names = "normalized", .type = &mc_switch_type},
                                      {.names = "volume_normed", .type = &mc_switch_type},
                                      {0}};
+static const mc_key multipole_keys[] = {
+    {.names = "name", .type = &mc_text_type}, {.names = "center", .type = &mc_vector_type}, {0}};
 
 static bool copy_numbers(const mc_element *estimator, const char *name, double *numbers)
 {
@@ -253,4 +255,23 @@ const mc_estimator_type mc_density_matrix_estimator = {
              .dispensable = true},
     .kind = MC_DENSITY_MATRIX,
     .read = read_matrix,
+};
+
+static mc_status read_multipoles(mc_reader *reader, const mc_element *estimator,
+                                 const mc_system_spec *system, mc_estimator_spec *spec)
+{
+    (void)reader;
+    (void)system;
+    spec->box.has_centre = copy_numbers(estimator, "center", spec->box.centre);
+    return MC_OK;
+}
+
+const mc_estimator_type mc_multipole_estimator = {
+    .rule = {.names = "multipoles|dipole|quadrupole",
+             .base = &mc_estimator_rule,
+             .attributes = multipole_keys,
+             .parameters = multipole_keys,
+             .dispensable = true},
+    .kind = MC_MULTIPOLES,
+    .read = read_multipoles,
 };

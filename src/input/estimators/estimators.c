@@ -48,8 +48,9 @@ const mc_rule mc_estimator_rule = {
     .variants = MC_RULES(&energy_rule, &mc_density_estimator.rule, &mc_spin_density_estimator.rule,
                          &mc_pair_correlation_estimator.rule, &mc_structure_factor_estimator.rule,
                          &mc_momentum_estimator.rule, &mc_density_matrix_estimator.rule,
-                         &mc_group_kinetic_estimator.rule, &mc_site_deviation_estimator.rule,
-                         &mc_finite_size_estimator.rule, &column_rule, &force_rule, &other_rule),
+                         &mc_multipole_estimator.rule, &mc_group_kinetic_estimator.rule,
+                         &mc_site_deviation_estimator.rule, &mc_finite_size_estimator.rule,
+                         &column_rule, &force_rule, &other_rule),
 };
 
 const mc_rule mc_estimators_rule = {
@@ -123,7 +124,8 @@ static mc_status read_name(const mc_element *estimator, const char *otherwise, c
                            mc_error *err)
 {
     static const char taken[] = "LocalEnergy LocalEnergy_sq LocalPotential Variance BlockWeight "
-                                "BlockCPU AcceptRatio WalkerSteps InverseDrift StuckWalkers";
+                                "BlockCPU AcceptRatio WalkerSteps InverseDrift StuckWalkers "
+                                "forward_walking";
     const mc_field *given = mc_get(estimator, "name");
     *name = given ? given->text : otherwise;
     if (strlen(*name) <= LONGEST_NAME && **name != '.' && !strpbrk(*name, MC_SPACES "/") &&

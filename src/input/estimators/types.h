@@ -15,7 +15,7 @@ typedef struct {
 /* array_estimators.c */
 extern const mc_estimator_type mc_density_estimator, mc_spin_density_estimator,
     mc_pair_correlation_estimator, mc_structure_factor_estimator, mc_momentum_estimator,
-    mc_density_matrix_estimator;
+    mc_density_matrix_estimator, mc_multipole_estimator;
 
 /* finite_size.c */
 extern const mc_estimator_type mc_finite_size_estimator;

@@ -120,6 +120,7 @@ static void complete_dmc(FILE *xml, const mc_element *qmc, mc_system_traits trai
     else
         offer(xml, qmc, "branching_cutoff_scheme", "ZSGMA");
     if (traits.has_pseudopotential) offer(xml, qmc, "nonlocalmoves", "v1");
+    if (!is_first) offer(xml, qmc, "forward_walking projection_time", "auto");
     if (!is_first && takes_limit(qmc)) {
         offer_limit(xml, qmc, traits, damped ? long_timestep(traits) : 2 * short_timestep(traits));
         return;

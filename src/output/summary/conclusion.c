@@ -2,6 +2,8 @@
  * and the run's final energy so far. Earlier series are read from the results file, so it makes no
  * difference which launch ran them. */
 #include "base/log.h"
+#include "output/pure/final_observables.h"
+#include "output/pure/pure_series.h"
 #include "output/summary/estimate_record.h"
 #include "output/summary/infinite_size.h"
 #include "output/summary/population_bias.h"
@@ -174,6 +176,8 @@ mc_status mc_output_finish_series(mc_output *output, const double *profile, mc_e
     mc_summary_store(&summary, &draft, group.text);
     summarise_arrays(output, &summary, &draft);
     if (plan->diffusion) extrapolate_observables(output, &summary, &draft);
+    mc_pure_of_series(output, &summary, complete, &draft);
+    mc_series_log_multipoles(output, &draft);
     if (profile) {
         mc_profile_log(profile, current->sampling_seconds);
         mc_profile_store(profile, current->sampling_seconds, &draft, group.text);
@@ -182,6 +186,9 @@ mc_status mc_output_finish_series(mc_output *output, const double *profile, mc_e
     output->current.gave_limit = mc_zero_timestep_report(output, &draft, complete);
     if (current->gave_limit)
         mc_infinite_size_of_limit(&draft, mc_series_member(output, "zero_timestep").text);
+    if (current->gave_limit)
+        mc_pure_of_limit(plan, &draft, mc_series_member(output, "zero_timestep").text);
     name_final_energy(output, &draft, group.text, complete);
+    mc_observables_name_final(output, &draft, complete && plan->ends_job && !awaits_limit(current));
     return mc_results_commit(&output->results, &draft, err);
 }

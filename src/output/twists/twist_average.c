@@ -3,6 +3,7 @@
 #include "base/hdf5_copy.h"
 #include "base/log.h"
 #include "base/path.h"
+#include "output/pure/pure_record.h"
 #include "output/summary/estimate_record.h"
 #include "output/summary/infinite_size.h"
 #include "output/summary/population_bias.h"
@@ -342,6 +343,25 @@ static void conclude_infinite_size(mc_hdf5 *draft)
     if (mc_hdf5_get_integer(draft, group, "complete")) mc_infinite_size_log(draft);
 }
 
+/* Those of the final energy's series or limit, if every twist has them. */
+static void conclude_pure(const mc_twist_average *average)
+{
+    mc_hdf5 *draft = average->draft;
+    if (!mc_hdf5_has_attribute(draft, "/energy", "source")) return;
+    for (const quantity *q = average->first; q; q = q->next) {
+        const char *end = strstr(q->group, "/" MC_PURE "/results/LocalPotential");
+        if (!end || q->complete < average->set->count) continue;
+        const mc_path owner = mc_path_of("%.*s", (int)(end - q->group), q->group);
+        const mc_path energy = mc_path_of("%s/results/LocalEnergy", owner.text);
+        if (!mc_hdf5_text_is(draft, "/energy", "source", owner.text) &&
+            !mc_hdf5_text_is(draft, "/energy", "source", energy.text))
+            continue;
+        mc_hdf5_link(draft, "/" MC_PURE, mc_path_of("%s/" MC_PURE, owner.text).text);
+        mc_log("  Pure estimates:");
+        mc_pure_log(draft, owner.text);
+    }
+}
+
 void mc_twist_average_finish(mc_twist_average *average)
 {
     const mc_twist_set *set = average->set;
@@ -359,6 +379,7 @@ void mc_twist_average_finish(mc_twist_average *average)
         if (strcmp(q->group, "/energy") == 0) judge_population_bias(average->draft, complete);
     }
     conclude_infinite_size(average->draft);
+    conclude_pure(average);
     if (!mc_hdf5_holds(average->draft, "/system")) return;
     mc_hdf5_set_integer(average->draft, "/system", "electrons", set->electrons);
     mc_hdf5_set_integer(average->draft, "/system", "up", set->up);

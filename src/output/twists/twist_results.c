@@ -1,5 +1,6 @@
 #include "output/twists/twist_results.h"
 
+#include "output/pure/pure_record.h"
 #include "output/state.h"
 #include "output/summary/infinite_size.h"
 #include "output/twists/twist_average.h"
@@ -92,6 +93,7 @@ mc_status mc_twist_results_store(mc_output *output, const mc_twist_set *set,
     store_list(&draft, set);
     store_outcomes(plan, set, outcomes, &draft);
     mc_hdf5_remove(&draft, "/" MC_INFINITE_SIZE);
+    mc_hdf5_remove(&draft, "/" MC_PURE);
     mc_hdf5_remove(&draft, "/series");
     mc_hdf5_make_group(&draft, "/series");
 

@@ -40,6 +40,10 @@ static mc_status plan(const mc_run *run, mc_layout layout, mc_capacity *fit, mc_
     fit->layout.delay_rank = run->setup->model.wavefunction.delay_rank;
     const mc_status status = run->ops->plan(run->tables, &fit->layout, resources, err);
     MC_TRY(mc_ranks_agree(run->ranks, status, err));
+    const int geometries = mc_geometry_count(&run->geometries); /* each has tables and slots */
+    const double tables = (double)resources->table_bytes / (double)resources->walker_bytes;
+    resources->max_capacity =
+        (int)fmax(0, (resources->max_capacity - (geometries - 1) * tables) / geometries);
     if (run->ignores_memory) resources->max_capacity = MC_MAX_WALKERS;
     double share = 1;
     if (!run->on_gpu) { /* the driver's own copies come out of the same memory */

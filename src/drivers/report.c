@@ -1,6 +1,7 @@
 #include "drivers/report.h"
 
 #include "base/log.h"
+#include "drivers/correlated/mixture.h"
 #include "drivers/observe.h"
 #include "drivers/vmc.h"
 #include "hamiltonian/chiesa.h"
@@ -76,6 +77,8 @@ void mc_log_section(const mc_run *run, const mc_section *section, const mc_count
                section->series, mc_method_name(section->method), section->timestep, section->blocks,
                (long long)counts->steps, section->warmup_steps);
     if (section->all_electron_moves) mc_log("  moves: all particles at once");
+    if (run->geometries.distortions && section->method != MC_METHOD_VMC)
+        mc_log("  of the undistorted crystal alone; only VMC sections compare the distortions");
     if (section->extrapolation.count > 0) log_extrapolation(&section->extrapolation);
     if (section->method == MC_METHOD_DMC)
         mc_log("  walkers: target %lld, capacity %lld; propagator: %s; T-moves: %s",
@@ -139,6 +142,11 @@ static int list_settings(const mc_sampler *sampler, mc_fact settings[MOST_SETTIN
         *next++ = mc_fact_integer("parameters", parameters);
         *next++ = mc_fact_real("variance_share", spec->variance_share, NULL);
     }
+    const mc_distortions *set = sampler->run->geometries.distortions;
+    for (int k = 0; sampler->mixture && k < set->combination_count; k++)
+        if (set->combinations[k].mass > 0)
+            *next++ =
+                mc_fact_real(set->combinations[k].mass_name, set->combinations[k].mass, "dalton");
     if (section->method != MC_METHOD_DMC) {
         *next++ = mc_fact_integer("substeps", section->substeps);
         *next++ = mc_fact_text("use_drift", section->use_drift ? "yes" : "no");
@@ -199,6 +207,7 @@ mc_status mc_report_series(const mc_sampler *sampler, bool resumed, mc_error *er
         .hamiltonian = &model->hamiltonian,
         .measurements = sampler->observation.measurements,
         .pure = sampler->projections.pure,
+        .distortions = sampler->mixture ? sampler->run->geometries.distortions : NULL,
         .setting_count = list_settings(sampler, settings),
         .settings = settings,
         .timestep = section->timestep,
@@ -232,7 +241,8 @@ mc_status mc_report_block(const mc_sampler *sampler, double seconds, int64_t stu
                         .stuck_walkers = stuck_walkers,
                         .arrays = sampler->observation.values,
                         .projection_weights = sampler->projections.weights,
-                        .projections = sampler->projections.rows};
+                        .projections = sampler->projections.rows,
+                        .differences = mc_mixture_values(sampler)};
     for (int term = 0; term < MC_TERM_COUNT; term++)
         row.terms[term] = mc_tally_mean(tally, MC_SUM_TERMS + term);
     if (mc_observation_period(sampler) > 1) { /* the other steps added nothing to the difference */

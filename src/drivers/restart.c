@@ -59,7 +59,11 @@ static const struct {
     {"optimiser/converged", MC_STORED_INT64, offsetof(mc_state, optimiser.converged)},
 };
 enum { FIELD_COUNT = sizeof FIELDS / sizeof *FIELDS };
-_Static_assert(sizeof(mc_state) == FIELD_COUNT * sizeof(int64_t), "every field must be stored");
+_Static_assert(sizeof(mc_state) == FIELD_COUNT * sizeof(int64_t) + sizeof(mc_mixture_state),
+               "every field must be stored");
+
+static const char MIXTURE[] = "vmc/mixture";
+enum { MIXTURE_NUMBERS = sizeof(mc_mixture_state) / sizeof(double) };
 
 /* The file's walkers are those of each rank in turn, and then the stored samples. */
 static const char RANK_COUNTS[] = "walkers_on_rank", HISTORY[] = "dmc/history";
@@ -101,6 +105,9 @@ static mc_status put_state(const mc_run *run, const mc_snapshot *snapshot, const
     mc_checkpoint_put(checkpoint, MIXED, MC_STORED_INT64, 1, &(int64_t){run->options.mixed});
     mc_checkpoint_put(checkpoint, SINGLE_TABLES, MC_STORED_INT64, 1,
                       &(int64_t){run->single_tables});
+    if (run->geometries.distortions)
+        mc_checkpoint_put(checkpoint, MIXTURE, MC_STORED_DOUBLE, MIXTURE_NUMBERS,
+                          &snapshot->state.mixture);
     if (snapshot->history_length > 0)
         mc_checkpoint_put(checkpoint, HISTORY, MC_STORED_DOUBLE, 2 * snapshot->history_length,
                           snapshot->history);
@@ -178,6 +185,8 @@ static mc_status read_state(mc_checkpoint *checkpoint, const mc_job *job, mc_sta
         if (mc_checkpoint_count(checkpoint, FIELDS[k].name) > 0)
             mc_checkpoint_get(checkpoint, FIELDS[k].name, FIELDS[k].type, 1,
                               (char *)state + FIELDS[k].offset);
+    if (mc_checkpoint_count(checkpoint, MIXTURE) > 0)
+        mc_checkpoint_get(checkpoint, MIXTURE, MC_STORED_DOUBLE, MIXTURE_NUMBERS, &state->mixture);
     MC_TRY(mc_checkpoint_check(checkpoint, err));
     if (!is_sane(state, mc_checkpoint_facts_of(checkpoint))) return refuse_damage(job, err);
     return mc_section_record_compare(checkpoint, job, (int)state->section, (int)state->block,

@@ -1,6 +1,7 @@
 /* One input at work on a group of ranks: what every section needs and none changes.
  * Functions that take an mc_run are collective, and fail on all ranks with one message. */
 #pragma once
+#include "drivers/correlated/geometries.h"
 #include "drivers/estimator_sets.h"
 #include "drivers/job.h"
 #include "drivers/stop/stop_policy.h"
@@ -20,6 +21,7 @@ typedef struct {
     const mc_job *job;
     const mc_model_setup *setup;
     mc_estimator_sets estimators;
+    mc_geometries geometries;
     const mc_ranks *ranks;
     uint64_t seed;
 

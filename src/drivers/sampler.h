@@ -55,6 +55,7 @@ typedef struct {
     mc_histories histories; /* the walkers' */
     mc_observation observation;
     mc_projections projections;
+    struct mc_mixture *mixture; /* NULL but in VMC with distortions */
 
     /* Of the block under way, over all ranks. */
     mc_tally block;

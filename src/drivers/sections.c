@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/log.h"
+#include "drivers/correlated/mixture.h"
 #include "drivers/dmc.h"
 #include "drivers/handover.h"
 #include "drivers/history/projections.h"
@@ -45,12 +46,23 @@ static mc_status recover(mc_sampler *sampler)
     return sampler->outcome == MC_SAMPLING_BROKE ? mc_roll_back(sampler) : sampler->status;
 }
 
+static bool begin_vmc(mc_sampler *sampler)
+{
+    return mc_vmc_warm_up(sampler, sampler->section->warmup_steps, &(mc_tally){0}) &&
+           (!sampler->mixture || mc_mixture_warm_up(sampler));
+}
+
+static bool sample_block(mc_sampler *sampler)
+{
+    if (is_dmc(sampler)) return mc_dmc_block(sampler);
+    return sampler->mixture ? mc_mixture_block(sampler) : mc_vmc_block(sampler);
+}
+
 static mc_status begin_section(mc_sampler *sampler, bool fresh, const double *trial_energy)
 {
     while (sampler->outcome == MC_SAMPLING && !optimises(sampler)) {
-        const bool begun = is_dmc(sampler) ? mc_dmc_begin(sampler, fresh, trial_energy)
-                                           : mc_vmc_warm_up(sampler, sampler->section->warmup_steps,
-                                                            &(mc_tally){0});
+        const bool begun =
+            is_dmc(sampler) ? mc_dmc_begin(sampler, fresh, trial_energy) : begin_vmc(sampler);
         if (begun && mc_sampler_save(sampler)) break;
         MC_TRY(recover(sampler));
     }
@@ -142,8 +154,8 @@ static mc_status make_block(mc_sampler *sampler)
     sampler->row_count = 0;
     mc_observation_begin_block(sampler);
     mc_projections_begin_block(sampler);
-    const bool made = is_dmc(sampler) ? mc_dmc_block(sampler) : mc_vmc_block(sampler);
-    if (!made || !mc_sampler_recompute(sampler, true)) return give_up_block(sampler);
+    if (!sample_block(sampler) || !mc_sampler_recompute(sampler, true))
+        return give_up_block(sampler);
     MC_TRY(mc_observation_end_block(sampler));
     MC_TRY(mc_projections_end_block(sampler));
     sampler->state.block++;
@@ -216,6 +228,7 @@ static mc_status run_section(const mc_run *run, const mc_section_layout *plan, i
 
     mc_sampler sampler;
     mc_status status = mc_sampler_create(run, section, fit, snapshot, &sampler, err);
+    if (status == MC_OK) status = mc_ranks_agree(run->ranks, mc_mixture_create(&sampler, err), err);
     if (status == MC_OK) status = mc_load_first_walkers(&sampler, fresh);
     if (status == MC_OK)
         status = mc_ranks_agree(run->ranks, mc_report_series(&sampler, begun, err), err);
@@ -228,6 +241,7 @@ static mc_status run_section(const mc_run *run, const mc_section_layout *plan, i
     if (status == MC_OK) status = make_blocks(&sampler);
     if (status == MC_OK) status = finish_series(&sampler, err);
     *stopped = sampler.outcome == MC_SAMPLING_STOPPED;
+    mc_mixture_destroy(&sampler);
     mc_sampler_destroy(&sampler);
     return status;
 }

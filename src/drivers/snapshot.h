@@ -3,6 +3,7 @@
  * walkers' histories stay there; see drivers/history/histories.h. */
 #pragma once
 #include "drivers/control.h"
+#include "drivers/correlated/geometries.h"
 #include "drivers/schedule.h"
 #include "optimiser/state.h"
 #include "walkers/population.h"
@@ -28,6 +29,7 @@ typedef struct {
     uint64_t history_signature;
 
     mc_optimiser_state optimiser; /* the optimiser's */
+    mc_mixture_state mixture;     /* correlated sampling's */
 } mc_state;
 
 typedef struct {

@@ -107,6 +107,15 @@ static mc_status read_switch(const folder_reader *f, const mc_element *parent, c
     return MC_OK;
 }
 
+/* For what only correlated sampling needs: 0 unless it is there and a positive number. */
+static double optional_number(const folder_reader *f, const mc_element *parent, const char *name)
+{
+    mc_element *child = child_of(parent, name);
+    const bool usable = child && mc_field_parse(&child->content, &mc_positive_type, f->arena,
+                                                &(mc_error){0}) == MC_OK;
+    return usable ? child->content.number : 0;
+}
+
 static mc_status path_of(const folder_reader *f, const char *name, const char **path)
 {
     const size_t length = strlen(f->folder), size = length + strlen(name) + 2;
@@ -145,6 +154,7 @@ static mc_status read_species(const folder_reader *f, const mc_element *list)
         MC_TRY(read_attribute(f, element, "name", &mc_text_type, &name));
         MC_TRY(read_child(f, element, "pseudo_file", &mc_text_type, &file));
         species->name = name.text;
+        species->mass = optional_number(f, element, "mass");
         MC_TRY(path_of(f, basename(file.text), &species->pseudopotential));
         mc_espresso_describe_species(species, f->arena);
         species++;
@@ -437,6 +447,9 @@ static mc_status read_output(folder_reader *f, const mc_element *output)
     MC_TRY(read_switch(f, child_of(output, "algorithmic_info"), "paw", &paw));
     run->is_norm_conserving = !ultrasoft && !paw;
     MC_TRY(read_switch(f, child_of(output, "basis_set"), "gamma_only", &run->gamma_only));
+    const mc_element *functional = child_of(child_of(output, "dft"), "functional");
+    run->functional = functional ? functional->content.text : "";
+    run->cutoff = optional_number(f, child_of(output, "basis_set"), "ecutwfc");
     MC_TRY(require(f, output, "atomic_species", &species));
     MC_TRY(require(f, output, "atomic_structure", &structure));
     MC_TRY(require(f, output, "band_structure", &bands));

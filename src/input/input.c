@@ -190,6 +190,8 @@ static mc_status read_input(const char *path, const char *text, size_t size, int
     input->wavefunction_element = reader.wavefunction;
     mc_drop_idle_l2_diffusion(&input->job, &model->hamiltonian.pseudo);
     MC_TRY(mc_read_jastrows(&reader, model));
+    MC_TRY(mc_fit_to_distortions(&reader, model));
+    input->distortions = reader.distortions;
     MC_TRY(mc_read_mpc(&reader, &model->wavefunction, &model->hamiltonian.mpc));
     MC_TRY(mc_read_estimators(&reader, model));
     input->job.delay_rank = model->wavefunction.delay_rank;

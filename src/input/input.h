@@ -2,13 +2,15 @@
 #pragma once
 #include "base/arena.h"
 #include "drivers/job.h"
+#include "estimators/distortions.h"
 #include "model/setup.h"
 #include "orbitals/twists/spec.h"
 
 typedef struct {
     mc_model_spec model;
     mc_job job;
-    const mc_twists_spec *twists; /* NULL without <twists> */
+    const mc_twists_spec *twists;      /* NULL without <twists> */
+    const mc_distortions *distortions; /* NULL without a <distortion> */
     /* For input/write: the root with its includes in their places, and the <wavefunction> or the
      * shorthand that stands for it. */
     const struct mc_element *simulation, *wavefunction_element;

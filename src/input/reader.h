@@ -2,6 +2,7 @@
  * function that turns a checked element into its description. */
 #pragma once
 #include "drivers/job.h"
+#include "estimators/distortions.h"
 #include "formats/text_file.h"
 #include "input/xml/lookup.h"
 #include "model/setup.h"
@@ -30,6 +31,7 @@ typedef struct {
     bool stored_rotation;                 /* the vp.h5 file holds a rotation of orbitals */
     const mc_element *estimators[MC_MAX_ESTIMATORS]; /* the job's */
     uint64_t column_estimators;                      /* those that give columns, as bits */
+    mc_distortions *distortions;                     /* of a <crystal>, or NULL */
 } mc_reader;
 
 /* files.c */
@@ -229,6 +231,10 @@ extern const mc_rule mc_shorthand_rule; /* the base of the next two */
 extern const mc_rule mc_crystal_rule;
 /* Describes all of the reader's shorthand but its Jastrow terms and estimators. */
 mc_status mc_read_crystal(mc_reader *reader, mc_model_spec *model);
+
+/* crystal_distortions.c */
+/* After the sections and the Jastrow terms: checks the one, and shortens the other if need be. */
+mc_status mc_fit_to_distortions(const mc_reader *reader, mc_model_spec *model);
 
 /* molecule.c */
 extern const mc_rule mc_molecule_rule;

@@ -13,6 +13,7 @@
 #include "input/write/wavefunction.h"
 #include "job/band_lists.h"
 #include "job/cusp_files.h"
+#include "job/distorted_models.h"
 #include "job/edition.h"
 #include "job/molecule_orbitals.h"
 #include "job/precision.h"
@@ -38,6 +39,7 @@ typedef struct mc_workspace {
     mc_input input;
     mc_saved_orbitals orbitals; /* of a molecule */
     mc_shared_model model;
+    mc_distorted_models distorted;
     mc_manifest files;
     bool optimises[MC_MAX_SERIES + 1]; /* by series, for `files` */
     mc_stop_policy stop_policy;
@@ -192,6 +194,8 @@ static mc_status build_tables(workspace *work, mc_error *err)
         mc_shared_model_build(&work->input.model, launch->ranks, &work->arena, &work->model, err));
     MC_TRY(mc_estimator_sets_build(&work->input.job, &work->input.model, &work->model.setup.model,
                                    launch->ranks, &work->arena, &work->run.estimators, err));
+    MC_TRY(
+        mc_distorted_models_build(&work->input, &work->arena, &work->distorted, &work->run, err));
     const mc_status status = mc_precision_open(launch, &work->precision, &work->run, err);
     omp_set_num_threads(1);
     return status;
@@ -413,6 +417,7 @@ static mc_status close_and_release(workspace *work, mc_status status, bool stopp
     if (work->run.ops) work->run.ops->close(work->run.tables);
     mc_checkpoint_close(work->checkpoint);
     mc_snapshot_release(&work->snapshot);
+    mc_distorted_models_release(&work->distorted);
     mc_shared_model_release(&work->model);
     mc_arena_release(&work->arena);
     return status;
@@ -461,6 +466,9 @@ mc_status mc_launch_provide_orbitals(workspace *work, const mc_manifest **files,
     if (work->input.set)
         return mc_fail_at(err, (mc_origin){.file = work->input.job.path},
                           "a full input holds one system; expected no fragments, frames or scan");
+    if (work->input.distortions)
+        return mc_fail_at(err, work->input.distortions->list[0].origin,
+                          "a full input holds one system; expected no <distortion>");
     work->files = mc_launch_plan(work->launch, &work->input.job, work->optimises);
     *files = &work->files;
     if (work->launch->ranks->rank == 0) mc_stop_policy_start(&work->stop_policy, *files, 0, 0);

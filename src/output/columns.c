@@ -41,14 +41,16 @@ static void add_scalars(const mc_measurements *set, mc_columns *columns)
 }
 
 mc_status mc_columns_list(const mc_hamiltonian *hamiltonian, const mc_measurements *measurements,
-                          mc_columns *columns, mc_error *err)
+                          const mc_distortions *distortions, mc_columns *columns, mc_error *err)
 {
-    const int most_terms = MC_MAX_COLUMNS - MC_FIRST_TERM_COLUMN - MC_TRAILING_COLUMNS;
+    const int differences = distortions ? distortions->combination_count : 0;
+    const int most_terms =
+        MC_MAX_COLUMNS - MC_FIRST_TERM_COLUMN - MC_TRAILING_COLUMNS - differences;
     const int terms = hamiltonian->column_count + (measurements ? measurements->scalars : 0);
     if (terms > most_terms)
         return mc_fail(err, MC_BAD_INPUT, "the Hamiltonian has %d terms; expected at most %d",
                        terms, most_terms);
-    *columns = (mc_columns){0};
+    *columns = (mc_columns){.differences = differences};
     add(columns, "LocalEnergy", "hartree");
     add(columns, "LocalEnergy_sq", "hartree^2");
     add(columns, "LocalPotential", "hartree");
@@ -57,6 +59,8 @@ mc_status mc_columns_list(const mc_hamiltonian *hamiltonian, const mc_measuremen
         add(columns, hamiltonian->columns[k].name, "hartree");
     }
     if (measurements) add_scalars(measurements, columns);
+    for (int k = 0; k < differences; k++)
+        add(columns, distortions->combinations[k].name, distortions->combinations[k].unit);
     columns->means = columns->count;
     add(columns, "BlockWeight", "1");
     add(columns, "BlockCPU", "second");
@@ -89,9 +93,12 @@ void mc_columns_fill(const mc_columns *columns, const mc_block_row *block, doubl
     values[MC_COLUMN_ENERGY] = block->energy;
     values[MC_COLUMN_ENERGY_SQUARED] = block->energy_squared;
     values[MC_COLUMN_POTENTIAL] = block->energy - block->terms[MC_KINETIC];
+    const int first_difference = columns->means - columns->differences;
     for (int k = MC_FIRST_TERM_COLUMN; k < columns->means; k++) {
         const mc_column *term = columns->sources[k].term;
-        if (!term)
+        if (k >= first_difference)
+            values[k] = block->differences[k - first_difference];
+        else if (!term)
             values[k] = block->arrays[columns->sources[k].place];
         else
             values[k] = term->term == MC_CONSTANT_TERM ? term->constant : block->terms[term->term];

@@ -1,6 +1,7 @@
 /* The quantities that are stored for each block: those of scalar.dat, in its order, then mcrun's
  * own, which only the results file has. */
 #pragma once
+#include "estimators/distortions.h"
 #include "estimators/measurement.h"
 #include "output/rows.h"
 #include "output/table.h"
@@ -21,7 +22,8 @@ enum {
 
 typedef struct {
     int count;
-    int means; /* the leading columns, which are weighted means and go to stat.h5 */
+    int means;       /* the leading columns, which are weighted means and go to stat.h5 */
+    int differences; /* the last so many of those are combinations of the distortions' energies */
     const char *names[MC_MAX_COLUMNS], *units[MC_MAX_COLUMNS];
     /* Where each mean comes from: a term of the Hamiltonian, or else a place in a block's arrays.
      */
@@ -32,9 +34,9 @@ typedef struct {
     } sources[MC_MAX_COLUMNS];
 } mc_columns;
 
-/* Fails if a name cannot head a column. There may be no measurements. */
+/* Fails if a name cannot head a column. There may be no measurements and no distortions. */
 mc_status mc_columns_list(const mc_hamiltonian *hamiltonian, const mc_measurements *measurements,
-                          mc_columns *columns, mc_error *err);
+                          const mc_distortions *distortions, mc_columns *columns, mc_error *err);
 /* Leaves out one of the means, which is not the local energy's. */
 void mc_columns_remove(mc_columns *columns, int column);
 /* The unit as the log writes it. */

@@ -9,6 +9,7 @@
 #pragma once
 #include "base/error.h"
 #include "base/path.h"
+#include "estimators/distortions.h"
 #include "estimators/pure_estimators.h"
 #include "output/fact.h"
 #include "output/manifest.h"
@@ -27,6 +28,7 @@ typedef struct {
     const mc_hamiltonian *hamiltonian;   /* for its columns; must outlive the series */
     const mc_measurements *measurements; /* NULL for none; likewise */
     const mc_pure_estimators *pure;      /* likewise */
+    const mc_distortions *distortions; /* likewise; the target is then that of their differences */
     /* The values in force and the layout: timestep, steps, walkers, crowds, delay_rank, ... */
     int setting_count;
     const mc_fact *settings;

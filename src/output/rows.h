@@ -27,4 +27,5 @@ typedef struct {
     const double *arrays;  /* and scalars, of the series' estimators: mc_measurements_normalise */
     /* With forward walking: each projection's weight, and its row unless that is 0. */
     const double *projection_weights, *projections;
+    const double *differences; /* the combinations of the series' distortions */
 } mc_block_row;

@@ -163,11 +163,12 @@ static mc_status move_mark(mc_output *output, const mc_series_plan *series, mc_e
 static mc_status choose_columns(mc_output *output, const mc_series_plan *series, mc_error *err)
 {
     mc_columns *columns = &output->current.columns;
-    MC_TRY(mc_columns_list(series->hamiltonian, series->measurements, columns, err));
+    MC_TRY(mc_columns_list(series->hamiltonian, series->measurements, series->distortions, columns,
+                           err));
     if (output->mark.scalars.rows == 0) return MC_OK;
     const mc_path path = mc_series_file(output, MC_FILE_STAT);
     mc_hdf5 stat = mc_hdf5_open(path.text, MC_HDF5_READ);
-    for (int k = columns->means - 1; k >= MC_FIRST_TERM_COLUMN; k--) {
+    for (int k = columns->means - columns->differences - 1; k >= MC_FIRST_TERM_COLUMN; k--) {
         const mc_column *term = columns->sources[k].term;
         if (!(term && term->physical) && !mc_hdf5_holds(&stat, stat_name(output, k).text))
             mc_columns_remove(columns, k);

@@ -54,9 +54,16 @@ static mc_status find_outlook(mc_output *output, mc_arena *scratch, mc_outlook *
         variances[b] = log(variances[b] - energies[b] * energies[b]);
     const mc_block_series series = {count, energies + first, weights + first, variances + first};
     const double target = present_target(&current->plan, &results, series);
-    MC_TRY(mc_results_hold(&output->results, &results, err));
-    *outlook = mc_outlook_of(series, target);
-    return MC_OK;
+    const mc_distortions *distortions = current->plan.distortions;
+    *outlook = distortions ? (mc_outlook){.reached = true} : mc_outlook_of(series, target);
+    for (int k = 0; distortions && k < distortions->count; k++) {
+        read_column(output, &results, current->columns.means - current->columns.differences + k,
+                    energies);
+        const mc_outlook own = mc_outlook_of(series, target);
+        *outlook = (mc_outlook){outlook->reached && own.reached, fmax(outlook->needed, own.needed),
+                                fmax(outlook->expected, own.expected)};
+    }
+    return mc_results_hold(&output->results, &results, err);
 }
 
 static mc_status look(mc_output *output, mc_error *err)

@@ -278,7 +278,7 @@ static void term_names_must_be_able_to_head_a_column(void **state)
     for (size_t k = 0; k < sizeof bad / sizeof bad[0]; k++) {
         column.name = bad[k];
         mc_columns columns;
-        assert_refused(mc_columns_list(&hamiltonian, NULL, &columns, &err), "is named");
+        assert_refused(mc_columns_list(&hamiltonian, NULL, NULL, &columns, &err), "is named");
     }
 }
 

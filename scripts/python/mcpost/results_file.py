@@ -357,6 +357,10 @@ def _read(path: Path, with_members: bool) -> Run:
             files=_read_files(file),
             launches=[_facts(launch) for launch in _numbered(file, "launches")],
             hartree_fock=_facts(file.get("hartree_fock")),
+            distortions={
+                name: (_estimate(group), str(group.attrs["units"]))
+                for name, group in _members(file, "distortions").items()
+            },
         )
         if "set" in file:
             return _add_entries(run, file["set"])

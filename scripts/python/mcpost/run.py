@@ -116,6 +116,8 @@ class Run:
     files: Sequence[File] = field(default=(), repr=False)
     launches: Sequence[Mapping[str, Fact]] = ()
     hartree_fock: Mapping[str, Fact] = field(default_factory=dict)
+    # From correlated VMC, by name: Difference_1, Force_1, Frequency_1, ... Each has its units.
+    distortions: Mapping[str, tuple[Estimate, str]] = field(default_factory=dict)
     twists: Sequence[Twist] = ()
     entries: Sequence[Entry] = ()  # of fragments, frames or a scan
     grand_canonical: bool = False

@@ -171,6 +171,23 @@ def entry_rows(run: Run, scale: Scale) -> Iterator[Row]:
         }
 
 
+def distortion_rows(run: Run, scale: Scale) -> Iterator[Row]:
+    for name, (estimate, units) in run.distortions.items():
+        yield {
+            "run": run.name,
+            "series": "distortions",
+            "method": "VMC",
+            "timestep": None,
+            "quantity": name,
+            "value": scale.apply(estimate, run, units),
+            "units": scale.label(units),
+            "blocks": None,
+            "left_out": None,
+            "correlation_time": None,
+            "remark": remark(estimate, True),
+        }
+
+
 def summarise(
     runs: Sequence[Run], wanted: Sequence[str], scale: Scale, extrapolate: bool = False
 ) -> Listing:
@@ -187,6 +204,8 @@ def summarise(
             continue
         for series in all_series(run):
             listing.rows += series_rows(run, series, wanted, scale)
+        if not run.selected:
+            listing.rows += distortion_rows(run, scale)
         if "energy" in run.hartree_fock:
             energy = float(run.hartree_fock["energy"]) * scale.factor(run)
             method = str(run.hartree_fock.get("method", ""))

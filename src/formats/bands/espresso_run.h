@@ -16,6 +16,7 @@ typedef struct {
     int atomic_number;           /* from that file, else 0 */
     double valence;              /* likewise */
     bool is_bare;                /* that file holds just -Z / r */
+    double mass;                 /* daltons, as pw.x was given it; else 0 */
 } mc_crystal_species;
 
 /* A k-point that pw.x solved. */
@@ -47,6 +48,8 @@ typedef struct mc_espresso_run {
     double charge;            /* of a cell: tot_charge */
     const char *field;        /* what acted on the system from outside, in words; else NULL */
     mc_origin field_origin;
+    double cutoff;          /* ecutwfc, in hartree; 0 if it is not stated */
+    const char *functional; /* likewise "" */
 
     int spin_count, band_count;
     bool gamma_only, is_hdf5, is_norm_conserving;
@@ -60,6 +63,7 @@ typedef struct mc_espresso_run {
 
     int symmetry_count;
     mc_symmetry symmetries[MC_MOST_SYMMETRIES];
+    bool is_broken[MC_MOST_SYMMETRIES]; /* by a distortion that the crystal is compared with */
     int image_count;
     mc_kpoint_image *images; /* the solved k-points themselves, then the others */
 } mc_espresso_run;

@@ -40,7 +40,7 @@ const mc_rule mc_crystal_rule = {
         {.names = "hybridrep", .type = &mc_hybrid_type},
         {.names = "precision", .type = &mc_table_precision_type},
         {.names = "field", .type = &mc_field_choice_type}),
-    .children = MC_RULES(&element_rule, &mc_carrier_rule),
+    .children = MC_RULES(&element_rule, &mc_carrier_rule, &mc_distortion_rule),
 };
 
 static mc_status read_tiling(mc_supercell *cell, mc_error *err)
@@ -216,5 +216,6 @@ mc_status mc_read_crystal(mc_reader *reader, mc_model_spec *model)
     MC_TRY(check_valences(&cell, has_valences, reader->err));
     MC_TRY(count_electrons(&cell, keeps_moment(reader, &cell), reader->err));
     MC_TRY(mc_occupy_crystal(reader, &cell));
+    MC_TRY(mc_read_distortions(reader, &cell));
     return mc_supercell_describe(reader, &cell, model);
 }

@@ -32,6 +32,8 @@ typedef struct {
 } mc_supercell;
 
 mc_system_traits mc_crystal_traits(const mc_crystal *crystal);
+mc_status mc_supercell_place(const mc_reader *reader, const mc_supercell *cell, mc_cell_spec *spec,
+                             mc_ions_spec *ions);
 mc_status mc_supercell_describe(mc_reader *reader, const mc_supercell *cell, mc_model_spec *model);
 
 /* crystal_boundary.c */
@@ -54,3 +56,8 @@ mc_status mc_occupy_crystal(mc_reader *reader, mc_supercell *cell);
 /* crystal_carriers.c */
 extern const mc_rule mc_carrier_rule;
 mc_status mc_place_carriers(mc_reader *reader, mc_supercell *cell);
+
+/* crystal_distortions.c */
+extern const mc_rule mc_distortion_rule;
+/* Sets the reader's distortions, if there are any, and adapts the sets to them. */
+mc_status mc_read_distortions(mc_reader *reader, mc_supercell *cell);

@@ -96,6 +96,13 @@ static mc_status describe_ions(const mc_reader *reader, const mc_supercell *cell
     return MC_OK;
 }
 
+mc_status mc_supercell_place(const mc_reader *reader, const mc_supercell *cell, mc_cell_spec *spec,
+                             mc_ions_spec *ions)
+{
+    describe_cell(cell, spec);
+    return describe_ions(reader, cell, ions);
+}
+
 /* The spins share a set if they have the same bands, and fill the same. */
 static mc_status describe_orbitals(const mc_reader *reader, const mc_supercell *cell,
                                    mc_determinant_spec determinants[MC_SPINS])
@@ -122,8 +129,7 @@ static mc_status describe_orbitals(const mc_reader *reader, const mc_supercell *
 mc_status mc_supercell_describe(mc_reader *reader, const mc_supercell *cell, mc_model_spec *model)
 {
     const mc_crystal *crystal = cell->crystal;
-    describe_cell(cell, &model->system.cell);
-    MC_TRY(describe_ions(reader, cell, &model->system.ions));
+    MC_TRY(mc_supercell_place(reader, cell, &model->system.cell, &model->system.ions));
     MC_TRY(describe_orbitals(reader, cell, model->wavefunction.determinants));
     MC_TRY(mc_shorthand_complete(reader, cell->electrons, mc_crystal_traits(crystal), model));
     for (int s = 0; s < crystal->species_count && model->hamiltonian.pseudo.present; s++) {

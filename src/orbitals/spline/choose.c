@@ -153,7 +153,7 @@ mc_status mc_spline_choose_mesh(mc_spline_choices *plan, double factor, mc_error
                               factor, least, LARGEST_MESH);
         int n = (int)fmax(least, 2);
         while (n <= 128 ? n % 2 != 0 : !has_only_small_factors(n)) n++;
-        plan->spline.mesh[a] = n;
+        plan->spline.mesh[a] = plan->spec->spline.mesh[a] ? plan->spec->spline.mesh[a] : n;
     }
     return MC_OK;
 }

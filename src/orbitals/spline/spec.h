@@ -18,6 +18,7 @@ typedef struct {
     int twist_index;    /* used with by_index; checked by set-up */
     double twist[3];    /* reduced; used without by_index; 0 by default */
     double mesh_factor; /* positive; 1 by default */
+    int mesh[3];        /* in its place, unless 0 */
     bool single;        /* precision="single" or "float" */
     bool any_precision; /* the input gives none, so the run chooses */
     mc_band_sort sort;  /* by energy by default */

@@ -144,7 +144,9 @@ static void merge_twists(const int tiling[3][3], const mc_band_file *file, const
 {
     for (int s = 0; s < file->espresso->symmetry_count; s++) {
         double turned[3][3];
-        if (!keeps_supercell(&file->espresso->symmetries[s], tiling, turned)) continue;
+        if (file->espresso->is_broken[s] ||
+            !keeps_supercell(&file->espresso->symmetries[s], tiling, turned))
+            continue;
         for (int k = 0; k < file->kpoint_count; k++)
             for (int sign = -1, t = list->of_kpoint[k]; sign <= 1 && weights[t] > 0; sign += 2) {
                 double image[3];

@@ -4,6 +4,7 @@
 #include "base/log.h"
 #include "output/pure/final_observables.h"
 #include "output/pure/pure_series.h"
+#include "output/summary/distortion_results.h"
 #include "output/summary/estimate_record.h"
 #include "output/summary/infinite_size.h"
 #include "output/summary/population_bias.h"
@@ -133,7 +134,11 @@ static void name_final_energy(const mc_output *output, mc_hdf5 *results, const c
 static void warn_of_shortfalls(const mc_series_output *current, const mc_summary *summary)
 {
     const mc_series_plan *plan = &current->plan;
-    const double error = summary->means[MC_COLUMN_ENERGY].error;
+    const mc_estimate *differences =
+        summary->means + current->columns.means - current->columns.differences;
+    double error = plan->distortions ? 0 : summary->means[MC_COLUMN_ENERGY].error;
+    for (int k = 0; plan->distortions && k < plan->distortions->count; k++)
+        error = fmax(error, differences[k].error);
     if (!plan->is_early_pass) mc_summary_warn_if_unreliable(summary, plan->series);
     if (plan->target_error > 0 && !current->reached_target)
         mc_warn("series %d ran out of blocks (%d) before it was sure of its target_error of %.2g "
@@ -183,6 +188,7 @@ mc_status mc_output_finish_series(mc_output *output, const double *profile, mc_e
         mc_profile_store(profile, current->sampling_seconds, &draft, group.text);
     }
     store_ending(output, &draft, group.text, complete);
+    mc_distortion_results_conclude(&draft, group.text);
     output->current.gave_limit = mc_zero_timestep_report(output, &draft, complete);
     if (current->gave_limit)
         mc_infinite_size_of_limit(&draft, mc_series_member(output, "zero_timestep").text);

@@ -143,7 +143,7 @@ void mc_summary_log(const mc_summary *summary, int series, bool diffusion, bool 
     log_heading(summary, series, diffusion);
     mc_estimate_log("Energy", &summary->means[MC_COLUMN_ENERGY], "Ha");
     mc_estimate_log("Variance", &summary->analysis.variance, "Ha^2");
-    for (int k = MC_FIRST_TERM_COLUMN; k < columns->means; k++)
+    for (int k = MC_FIRST_TERM_COLUMN; k < columns->means - columns->differences; k++)
         mc_estimate_log(columns->names[k], &summary->means[k], mc_column_symbol(columns, k));
     log_statistics(summary);
     mc_log("  %-16s %16.4f", "Acceptance", summary->acceptance.mean);

@@ -4,6 +4,7 @@
 #include "base/log.h"
 #include "base/path.h"
 #include "output/pure/pure_record.h"
+#include "output/summary/distortion_results.h"
 #include "output/summary/estimate_record.h"
 #include "output/summary/infinite_size.h"
 #include "output/summary/population_bias.h"
@@ -121,14 +122,22 @@ static int read_pair(mc_hdf5 *file, const char *group, pair names, double *value
     return length;
 }
 
+/* An energy, or one of its derivatives by a distortion. */
+static bool is_energy(mc_hdf5 *file, const char *group)
+{
+    static const char *const units[] = {"hartree", "hartree/bohr", "hartree/bohr^2", "GPa"};
+    for (size_t k = 0; k < sizeof units / sizeof *units; k++)
+        if (mc_hdf5_text_is(file, group, "units", units[k])) return true;
+    return false;
+}
+
 static void read_estimate(reading *from, const char *group, bool complete)
 {
     mc_hdf5 *file = from->file;
     const int t = from->twist;
     const bool reliable = mc_hdf5_get_integer(file, group, "reliable");
     const double error_of_error = mc_hdf5_get_real(file, group, "error_of_error");
-    quantity wanted = {.group = group,
-                       .is_energy = mc_hdf5_text_is(file, group, "units", "hartree")};
+    quantity wanted = {.group = group, .is_energy = is_energy(file, group)};
     copy_description(from, group);
     for (wanted.pair = 0; wanted.pair < PAIRS; wanted.pair++) {
         double values[LONGEST_VECTOR] = {0}, errors[LONGEST_VECTOR] = {0};
@@ -380,6 +389,9 @@ void mc_twist_average_finish(mc_twist_average *average)
     }
     conclude_infinite_size(average->draft);
     conclude_pure(average);
+    for (const quantity *q = average->first; q; q = q->next)
+        if (q->pair == MEAN && is_named(q, "Difference_1"))
+            mc_distortion_results_conclude(average->draft, series_of(q->group).text);
     if (!mc_hdf5_holds(average->draft, "/system")) return;
     mc_hdf5_set_integer(average->draft, "/system", "electrons", set->electrons);
     mc_hdf5_set_integer(average->draft, "/system", "up", set->up);

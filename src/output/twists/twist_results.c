@@ -94,6 +94,7 @@ mc_status mc_twist_results_store(mc_output *output, const mc_twist_set *set,
     store_outcomes(plan, set, outcomes, &draft);
     mc_hdf5_remove(&draft, "/" MC_INFINITE_SIZE);
     mc_hdf5_remove(&draft, "/" MC_PURE);
+    mc_hdf5_remove(&draft, "/distortions");
     mc_hdf5_remove(&draft, "/series");
     mc_hdf5_make_group(&draft, "/series");
 

@@ -56,7 +56,8 @@ CUDA_SOURCES := $(wildcard src/cuda/*.cu src/cuda/*/*.cu)
 LIBRARY_OBJECTS := $(call objects,$(C_SOURCES))
 # The C that the GPU back end calls, and so carries a copy of.
 GPU_HOST_OBJECTS := $(addprefix $(BUILD)/src/,base/arena.o base/error.o orbitals/lcao/angular.o \
-	$(addprefix scf/integrals/,boys.o decontraction.o jk.o shell_pairs.o shell_product.o))
+	$(addprefix scf/integrals/,boys.o decontraction.o jk.o shell_pairs.o shell_product.o)) \
+	$(call objects,src/estimators/forces/tables.c)
 SUPPORT_OBJECTS := $(call objects,$(wildcard tests/support/*.c))
 TEST_PROGRAMS := $(addprefix $(BUILD)/,$(call stems,$(wildcard tests/*/test_*.c)))
 

@@ -44,6 +44,7 @@ struct mc_crowds {
     mc_sample_matrix samples;
     mc_bin *bins;
     mc_bin *projections; /* [MC_PROJECTIONS][mc_projection_bins] */
+    double *force_terms; /* [slots][mc_force_bins] */
 };
 
 static const mc_stepper *stepper_for(bool mixed, mc_isa isa)
@@ -140,11 +141,13 @@ static mc_status create(const mc_tables *tables, const mc_layout *layout, mc_cro
     if (layout->observables)
         MC_TRY(MC_ALLOCATE(&c->arena, c->bins, layout->observables->bins, err));
     MC_TRY(MC_ALLOCATE(&c->arena, c->projections, mc_forward_bins(layout), err));
+    MC_TRY(MC_ALLOCATE(&c->arena, c->force_terms,
+                       layout->capacity * mc_force_bins(layout->observables), err));
     MC_TRY(MC_ALLOCATE(&c->arena, c->threads, c->thread_count, err));
     for (thread_state *thread = c->threads; thread < c->threads + c->thread_count; thread++) {
         thread->stopwatch.enabled = tables->options.profile;
-        MC_TRY(tables->stepper->create_worker(tables->plan.tables, layout, &thread->stopwatch,
-                                              &c->arena, &thread->worker, err));
+        MC_TRY(tables->stepper->create_worker(tables->plan.tables, layout, c->threads->worker,
+                                              &thread->stopwatch, &c->arena, &thread->worker, err));
     }
     /* An OpenMP build of OpenBLAS passes its setting on to OpenMP, whose own must be kept. */
     const int openmp_threads = omp_get_max_threads();
@@ -167,6 +170,12 @@ static mc_walker_record *record_of(const mc_crowds *crowds, int slot)
 static char *history_of(const mc_crowds *crowds, int slot)
 {
     return crowds->histories + (size_t)slot * crowds->layout.history_bytes;
+}
+
+static mc_force_slot forces_of(const mc_crowds *crowds, int slot)
+{
+    return (mc_force_slot){(double *)history_of(crowds, slot),
+                           crowds->force_terms + slot * mc_force_bins(crowds->layout.observables)};
 }
 
 static mc_status load_positions(mc_crowds *crowds, int count, const double *positions,
@@ -249,8 +258,8 @@ static void advance_one(const mc_crowds *crowds, thread_state *thread, int slot,
     const mc_sample_matrix *samples = &crowds->samples;
     for (int step = 0; step < job->steps; step++, stream.sweep += job->rule->sweeps) {
         const size_t row = (size_t)step * job->count + slot;
-        job->results[row] =
-            stepper->step(thread->worker, record_of(crowds, slot), job->rule, stream);
+        job->results[row] = stepper->step(thread->worker, record_of(crowds, slot), job->rule,
+                                          stream, forces_of(crowds, slot));
         if (job->rule->differentiate)
             stepper->differentiate(thread->worker,
                                    samples->z + (samples->rows + row) * samples->columns);
@@ -384,9 +393,9 @@ typedef struct {
 static void observe_one(const mc_crowds *crowds, thread_state *thread, int slot, const void *data)
 {
     const observe_job *job = data;
-    crowds->tables->stepper->observe(thread->worker, record_of(crowds, slot),
-                                     (mc_stream){job->key, job->ids[slot], job->sweep},
-                                     job->weights[slot], crowds->bins);
+    crowds->tables->stepper->observe(
+        thread->worker, record_of(crowds, slot), (mc_stream){job->key, job->ids[slot], job->sweep},
+        job->weights[slot], forces_of(crowds, slot).terms, crowds->bins);
 }
 
 static mc_status accumulate(mc_crowds *crowds, int count, const uint64_t *ids, uint64_t key,

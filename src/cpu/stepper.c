@@ -3,6 +3,8 @@
 
 #include "cpu/derivatives.h"
 #include "cpu/estimators/ancestors.h"
+#include "cpu/estimators/forces.h"
+
 #include "cpu/hamiltonian/quadrature.h"
 
 /* Null for a kind that was not built; the back end offers no such kind. */
@@ -66,8 +68,8 @@ static mc_status build(const mc_model *model, mc_isa isa, mc_arena *arena, mc_st
 }
 
 static mc_status create_worker(const mc_step_tables *tables, const mc_layout *layout,
-                               mc_stopwatch *stopwatch, mc_arena *arena, mc_worker **worker,
-                               mc_error *err)
+                               const mc_worker *first, mc_stopwatch *stopwatch, mc_arena *arena,
+                               mc_worker **worker, mc_error *err)
 {
     MC_TRY(MC_ALLOCATE(arena, *worker, 1, err));
     mc_worker *w = *worker;
@@ -92,7 +94,9 @@ static mc_status create_worker(const mc_step_tables *tables, const mc_layout *la
         MC_TRY(MC_ALLOCATE(arena, w->velocities, system->electron_count, err));
     }
     MC_TRY(MC_ALLOCATE(arena, w->coulomb_scratch, tables->coulomb.scratch_reals, err));
-    return mc_quadrature_create(&w->quadrature, tables->model, &tables->jastrow, arena, err);
+    MC_TRY(mc_quadrature_create(&w->quadrature, tables->model, &tables->jastrow, arena, err));
+    if (mc_force_bins(layout->observables) == 0) return MC_OK;
+    return mc_cpu_forces_create(w, layout->observables, first, arena, err);
 }
 
 static void attach(mc_worker *worker, mc_walker_record *record)
@@ -127,7 +131,7 @@ static double recompute(mc_worker *worker, mc_walker_record *record)
 }
 
 static mc_step_result step(mc_worker *worker, mc_walker_record *record, const mc_step_rule *rule,
-                           mc_stream stream)
+                           mc_stream stream, mc_force_slot forces)
 {
     attach(worker, record);
     mc_cpu_jastrow_begin(&worker->tables->jastrow, &worker->around);
@@ -142,15 +146,16 @@ static mc_step_result step(mc_worker *worker, mc_walker_record *record, const mc
     }
     if (!rule->measure) return worker->result;
     mc_measure(worker, stream);
+    if (rule->forces) mc_find_force_terms(worker, forces.ring, forces.terms);
     if (mc_t_moves_follow_energy(rule)) mc_make_t_moves(worker, stream);
     return worker->result;
 }
 
 static void observe(mc_worker *worker, mc_walker_record *record, mc_stream stream, double weight,
-                    mc_bin *bins)
+                    const double *force_terms, mc_bin *bins)
 {
     attach(worker, record);
-    mc_observe(worker, stream, weight, bins);
+    mc_observe(worker, stream, weight, force_terms, bins);
 }
 
 static void walk_forward(mc_worker *worker, mc_walker_record *record, void *history, int64_t number,

@@ -15,6 +15,11 @@ typedef struct {
     double positions[][3];     /* and then any spins */
 } mc_walker_record;
 
+/* Where a step leaves a walker's forces: the ring of its history, and a term for each bin. */
+typedef struct {
+    double *ring, *terms;
+} mc_force_slot;
+
 typedef struct {
     mc_step_tables *tables;
     size_t table_bytes, record_bytes;
@@ -23,18 +28,19 @@ typedef struct {
 typedef struct {
     mc_status (*build)(const mc_model *model, mc_isa isa, mc_arena *arena, mc_step_plan *plan,
                        mc_error *err);
+    /* It shares a section's own tables with the `first` worker, unless that is NULL. */
     mc_status (*create_worker)(const mc_step_tables *tables, const mc_layout *layout,
-                               mc_stopwatch *stopwatch, mc_arena *arena, mc_worker **worker,
-                               mc_error *err);
+                               const mc_worker *first, mc_stopwatch *stopwatch, mc_arena *arena,
+                               mc_worker **worker, mc_error *err);
     /* Returns the drift. */
     double (*recompute)(mc_worker *worker, mc_walker_record *record);
     /* stream.sweep numbers the step's first sweep. */
     mc_step_result (*step)(mc_worker *worker, mc_walker_record *record, const mc_step_rule *rule,
-                           mc_stream stream);
+                           mc_stream stream, mc_force_slot forces);
     /* Follows a step that measured and made no T-move. */
     void (*differentiate)(mc_worker *worker, double *row);
     void (*observe)(mc_worker *worker, mc_walker_record *record, mc_stream stream, double weight,
-                    mc_bin *bins);
+                    const double *force_terms, mc_bin *bins);
     void (*walk_forward)(mc_worker *worker, mc_walker_record *record, void *history, int64_t step,
                          const mc_step_result *result, double weight, mc_bin *bins);
     /* Makes the tables that hold parameters again, in a new arena. */

@@ -30,6 +30,7 @@ typedef struct mc_worker {
     struct mc_differentiator *differentiator; /* these two only if the layout asks for them */
     struct mc_observer *observer;
     struct mc_ancestors *ancestors; /* likewise */
+    struct mc_cpu_forces *forces;   /* likewise */
     mc_particle_step *steps;        /* [electrons], like the next; only for all-electron moves */
     mc_real (*velocities)[3];
 

@@ -64,13 +64,14 @@ struct mc_scratch_layout {
     size_t
         term_factors;  /* as terms: v_q over the determinant ratio; 0 unless the part needs them */
     size_t spin_orbit; /* as terms: those of hamiltonian/spin_orbit.h */
-    size_t l2;         /* as terms: those of hamiltonian/l2.h */
-    size_t rules;      /* as directions, by species; the same array unless there are L2 terms */
-    size_t bin_ranks;  /* int, as terms: a point's place in its bin */
-    size_t folded;     /* mc_real [electrons][folded_pitch]: C x_i, for LCAO orbitals */
-    size_t stale;      /* bool [electrons]: a T-move has outdated its terms */
-    size_t offers;     /* mc_t_move_offer [electrons] */
-    size_t t_move;     /* mc_t_move_state */
+    size_t point_ratios; /* mc_point_ratios, as terms; for forces */
+    size_t l2;           /* as terms: those of hamiltonian/l2.h */
+    size_t rules;        /* as directions, by species; the same array unless there are L2 terms */
+    size_t bin_ranks;    /* int, as terms: a point's place in its bin */
+    size_t folded;       /* mc_real [electrons][folded_pitch]: C x_i, for LCAO orbitals */
+    size_t stale;        /* bool [electrons]: a T-move has outdated its terms */
+    size_t offers;       /* mc_t_move_offer [electrons] */
+    size_t t_move;       /* mc_t_move_state */
     size_t all_electron_steps; /* mc_all_electron_step [electrons], if the layout has all-electron
                                   moves */
     mc_multideterminant_scratch multideterminant[MC_SPINS];

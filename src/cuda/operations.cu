@@ -212,6 +212,8 @@ mc_status accumulate(mc_crowds *crowds, int count, const uint64_t *ids, uint64_t
         pool.ids.send(pool.queue(), ids, 0, count);
         pool.weights.send(pool.queue(), weights, 0, count);
         pool.observer.accumulate(pool.queue(), crowd, pool.tables->orbitals, pool.weights.device);
+        pool.steppers[0].forces.accumulate(pool.queue(), pool.force_slots, count,
+                                           pool.weights.device, pool.observer.bins);
     });
     return pool.finish(err);
 }

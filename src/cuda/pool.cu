@@ -72,7 +72,20 @@ mc_status mc_pool::create(const mc_device_tables &model_tables, const mc_layout 
     if (layout.observables)
         MC_TRY(observer.create(queue(), all.model, *layout.observables, capacity, err));
     if (layout.forward_walking) MC_TRY(ancestors.create(queue(), all, layout, histories, err));
+    if (mc_force_bins(layout.observables) > 0) MC_TRY(create_forces(layout, err));
     return finish(err);
+}
+
+mc_status mc_pool::create_forces(const mc_layout &layout, mc_error *err)
+{
+    const size_t bins = mc_force_bins(layout.observables);
+    force_slots = {queue().allocate<double>(layout.capacity * bins), bins, histories,
+                   history_bytes};
+    mc_force_tables shared;
+    MC_TRY(mc_upload_force_tables(queue(), *tables->source, &shared, err));
+    for (mc_stepper *stepper = steppers; stepper < steppers + plan.crowds; stepper++)
+        stepper->forces.create(stepper->queue, shared, layout, plan.crowds, tables->options);
+    return MC_OK;
 }
 
 mc_status mc_pool::finish(mc_error *err) const
@@ -138,6 +151,7 @@ void mc_pool::assign_slots(mc_stepper &stepper, int first, int end, int steps,
     crowd.results = results.device + (size_t)first * steps;
     crowd.rule = rule;
     stepper.derivatives = derivatives;
+    stepper.forces.slots = force_slots.from(first);
     stepper.inverter = &inverter;
     stepper.drift = drift.device;
     stepper.queue.clear(crowd.results, sizeof(mc_step_result) * crowd.walkers * steps);

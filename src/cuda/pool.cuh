@@ -46,6 +46,7 @@ struct mc_pool {
 
     mc_observer observer;
     mc_ancestors ancestors;
+    mc_force_slots force_slots;
     mc_mirrored<double> weights;
 
     mc_pool() = default;
@@ -70,6 +71,7 @@ struct mc_pool {
     void clone(int count, const int *from, const int *to);
 
   private:
+    mc_status create_forces(const mc_layout &layout, mc_error *err);
     void assign_slots(mc_stepper &stepper, int first, int end, int steps,
                       const mc_step_rule &rule) const;
 };

@@ -99,6 +99,8 @@ void mc_stepper::begin_step()
     if (!crowd.rule.measure) return;
     measure();
     if (crowd.rule.differentiate) timed(MC_PART_DERIVATIVES, [&] { differentiate(); });
+    if (crowd.rule.forces)
+        timed(MC_PART_DERIVATIVES, [&] { forces.find(queue, crowd, *tables->fermion); });
     if (crowd.model.projectors && mc_t_moves_follow_energy(&crowd.rule))
         timed(MC_PART_T_MOVES, [&] { make_t_moves(); });
 }

@@ -1,6 +1,7 @@
 /* The order of work in a step, for one crowd on its own stream. */
 #pragma once
 #include "base/clock.h"
+#include "cuda/estimators/forces.cuh"
 #include "cuda/tables.cuh"
 
 inline namespace MC_KIND_NAMES
@@ -11,6 +12,7 @@ struct mc_stepper {
     mc_queue side; /* for half of a large sweep */
     mc_crowd crowd;
     mc_device_derivatives derivatives;
+    mc_device_forces forces;
     const mc_device_tables *tables;
     const mc_kernel_layout *plan;
     const mc_inverter *inverter; /* the pool's, like the next; for all-electron moves */

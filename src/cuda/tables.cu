@@ -3,6 +3,8 @@
 #include "cuda/tables.cuh"
 
 #include "cuda/estimators/ancestors.cuh"
+#include "cuda/estimators/forces.cuh"
+
 #include "cuda/samples.cuh"
 #include "determinant/panel.cuh"
 #include "orbitals/spinor.h"
@@ -147,6 +149,7 @@ void lay_out_scratch(const mc_device_tables &tables, const mc_layout &layout,
     at.terms = slices.add<mc_real>(points);
     at.spin_orbit = slices.add<mc_real>(model.spin_orbit ? points : 0);
     at.l2 = slices.add<mc_real>(model.l2 ? points : 0);
+    at.point_ratios = slices.add<mc_point_ratios>(mc_force_bins(layout.observables) ? points : 0);
     at.bin_ranks = slices.add<unsigned>(plan->bins ? points : 0);
     at.stale = slices.add<bool>(electrons);
     at.offers = slices.add<mc_t_move_offer>(model.projectors ? electrons : 0);
@@ -194,11 +197,13 @@ mc_status mc_plan_resources(const mc_device_tables &tables, const mc_layout &lay
                                                              mc_parameter_count(layout.derivatives))
                                : 0;
     const size_t packed = tables.model.record_bytes + layout.history_bytes;
-    const size_t per_walker = observing + mc_ancestors::walker_bytes(layout) + packed +
-                              layout.history_bytes + plan.scratch.bytes +
+    const size_t force_terms = mc_force_bins(layout.observables) * sizeof(double);
+    const size_t per_walker = observing + mc_ancestors::walker_bytes(layout) + force_terms +
+                              packed + layout.history_bytes + plan.scratch.bytes +
                               sorted_points * sizeof(unsigned) + sizeof(mc_step_result) +
                               sizeof(uint64_t) + 2 * sizeof(int) + 2 * MC_SPINS * sizeof(double);
-    const size_t fixed = bins + samples + for_code_and_cublas + for_each_handle +
+    const size_t fixed = (force_terms ? mc_force_scratch_bytes(total, tables.options) : 0) + bins +
+                         samples + for_code_and_cublas + for_each_handle +
                          plan.crowds * (for_each_handle + plan.bins * sizeof(unsigned));
     /* An even part of the whole, not of what is free: sharers plan at different times. */
     const size_t part = total / mc_clamp(tables.options.sharers, 1, INT_MAX),

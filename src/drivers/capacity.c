@@ -99,6 +99,11 @@ static mc_status plan_section(const mc_run *run, const mc_section *section, cons
                         .all_electron_moves = section->all_electron_moves,
                         .observables = measurements ? &measurements->observables : NULL,
                         .derivatives = fit->selection ? &fit->selection->derivatives : NULL};
+    const mc_measurement *forces = mc_measured_forces(measurements);
+    if (forces && section->method == MC_METHOD_DMC) /* first: the back ends expect it there */
+        mc_history_reserve(
+            &layout, fit, sizeof(double) * MC_FORCE_SEGMENTS * forces->observable.forces.components,
+            (uint64_t)forces->spec->signature);
     const mc_pure_estimators *pure = mc_pure_estimators_of(&run->estimators, section);
     if (pure) {
         layout.forward_walking = &pure->walk;

@@ -221,6 +221,13 @@ static bool make_step(mc_sampler *sampler, const mc_step_rule *rule, int64_t ste
     return true;
 }
 
+/* Of a step's end in its weight. */
+static double last_share(const mc_sampler *sampler)
+{
+    const bool damped = sampler->section->control.propagator == MC_PROPAGATOR_DAMPED;
+    return 0.5 - (damped ? mc_end_correction(&sampler->state.control) : 0);
+}
+
 bool mc_dmc_block(mc_sampler *sampler)
 {
     const mc_section *section = sampler->section;
@@ -234,6 +241,7 @@ bool mc_dmc_block(mc_sampler *sampler)
         if (mc_sampler_recompute_is_due(sampler) && !mc_sampler_recompute(sampler, true))
             return false;
         rule.skips_mpc = mc_observation_skips_mpc(sampler, step / section->estimator_period);
+        mc_observation_ask_for_forces(sampler, last_share(sampler), &rule);
         if (!make_step(sampler, &rule, step)) return false;
         mc_output_show_progress(sampler->run->output,
                                 (double)(step + 1) / (double)state->counts.steps);

@@ -11,7 +11,7 @@ struct mc_estimator_set {
 
 static mc_status skip_if_bad(mc_status status, const mc_estimator_spec *spec, const mc_error *err)
 {
-    if (status != MC_BAD_INPUT) return status;
+    if (status != MC_BAD_INPUT || mc_gives_whole_forces(spec)) return status;
     mc_warn("%s; the estimator \"%s\" is skipped", err->text, spec->name);
     return MC_OK;
 }
@@ -57,7 +57,7 @@ static mc_status build_mixed(const mc_job *job, const mc_model_spec *spec, const
 {
     if (job->estimator_count == 0) return MC_OK;
     const mc_subject subject = {&model->system, &spec->system.electrons, &model->wavefunction,
-                                &spec->wavefunction};
+                                &spec->wavefunction, &model->hamiltonian};
     mc_measurement *built = NULL;
     MC_TRY(mc_ranks_agree(ranks, MC_ALLOCATE(arena, built, job->estimator_count, err), err));
     for (int k = 0; k < job->estimator_count; k++) {

@@ -72,6 +72,7 @@ typedef struct {
     double spin_mass;     /* > 0; 1 without spinors */
     double target_error;  /* of this series' energy, in hartree; `blocks` is then the most */
     double average_error; /* the target_error of the twist average that it enters; else 0 */
+    mc_force_target force_target;
     mc_extrapolation extrapolation;
 
     int total_walkers; /* or MC_WALKERS_AUTO */

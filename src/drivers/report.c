@@ -47,11 +47,19 @@ static void log_optimiser(const mc_section *section, const mc_counts *counts,
                (long long)counts->walkers * fit->sample_steps, (long long)counts->walkers * wanted);
 }
 
-static void log_extrapolation(const mc_extrapolation *list)
+static mc_path target_text(double energy, mc_force_target forces)
 {
-    char target[48] = "";
+    if (forces.ratio == 0) return mc_path_of("%.2g Ha", energy);
+    const mc_path own = mc_path_of("%.2g Ha/bohr in the forces", forces.ratio * energy);
+    return forces.alone ? own : mc_path_of("%.2g Ha and %s", energy, own.text);
+}
+
+static void log_extrapolation(const mc_extrapolation *list, mc_force_target forces)
+{
+    char target[128] = "";
     if (list->target_error > 0)
-        snprintf(target, sizeof target, ", with a target_error of %.2g Ha", list->target_error);
+        snprintf(target, sizeof target, ", with a target%s of %.80s",
+                 forces.ratio > 0 ? "" : "_error", target_text(list->target_error, forces).text);
     if (list->checked)
         mc_log("  time step %d of 3 or, if they curve, up to %d for the limit at zero time step%s",
                list->place + 1, list->count, target);
@@ -68,10 +76,12 @@ void mc_log_section(const mc_run *run, const mc_section *section, const mc_count
         mc_log("\nSeries %d: automatic optimisation, then %d blocks of %lld steps with its result",
                section->series, section->blocks, (long long)counts->steps);
     else if (section->target_error > 0)
-        mc_log("\nSeries %d: %s, time step %g, blocks of %lld steps until the error is %.2g Ha, %d "
+        mc_log("\nSeries %d: %s, time step %g, blocks of %lld steps until the error is %s, %d "
                "warm-up steps",
                section->series, mc_method_name(section->method), section->timestep,
-               (long long)counts->steps, section->target_error, section->warmup_steps);
+               (long long)counts->steps,
+               target_text(section->target_error, section->force_target).text,
+               section->warmup_steps);
     else
         mc_log("\nSeries %d: %s, time step %g, %d blocks of %lld steps, %d warm-up steps",
                section->series, mc_method_name(section->method), section->timestep, section->blocks,
@@ -79,7 +89,9 @@ void mc_log_section(const mc_run *run, const mc_section *section, const mc_count
     if (section->all_electron_moves) mc_log("  moves: all particles at once");
     if (run->geometries.distortions && section->method != MC_METHOD_VMC)
         mc_log("  of the undistorted crystal alone; only VMC sections compare the distortions");
-    if (section->extrapolation.count > 0) log_extrapolation(&section->extrapolation);
+
+    if (section->extrapolation.count > 0)
+        log_extrapolation(&section->extrapolation, section->force_target);
     if (section->method == MC_METHOD_DMC)
         mc_log("  walkers: target %lld, capacity %lld; propagator: %s; T-moves: %s",
                (long long)counts->target, (long long)fit->capacity,
@@ -106,7 +118,7 @@ void mc_log_section(const mc_run *run, const mc_section *section, const mc_count
                fit->resources.saturating_walkers);
 }
 
-enum { MOST_SETTINGS = 32 };
+enum { MOST_SETTINGS = 40 };
 
 static int list_settings(const mc_sampler *sampler, mc_fact settings[MOST_SETTINGS])
 {
@@ -123,8 +135,12 @@ static int list_settings(const mc_sampler *sampler, mc_fact settings[MOST_SETTIN
     *next++ = mc_fact_integer("delay_rank", sampler->fit->layout.delay_rank);
     *next++ = mc_fact_real("drift_a", section->drift_a, NULL);
     if (section->all_electron_moves) *next++ = mc_fact_text("move", "all");
-    if (section->target_error > 0)
+    const mc_force_target forces = section->force_target;
+    if (section->target_error > 0 && !forces.alone)
         *next++ = mc_fact_real("target_error", section->target_error, "hartree");
+    if (forces.ratio > 0)
+        *next++ = mc_fact_real("target_force_error", forces.ratio * section->target_error,
+                               "hartree/bohr");
     const mc_extrapolation *list = &section->extrapolation;
     if (list->count > 0) {
         *next++ = mc_fact_integer("extrapolation_first_series", section->series - list->place);
@@ -214,6 +230,7 @@ mc_status mc_report_series(const mc_sampler *sampler, bool resumed, mc_error *er
         .shortens_timestep = section->control.propagator == MC_PROPAGATOR_QMCPACK,
         .steps = steps,
         .target_error = section->target_error,
+        .force_target = section->force_target,
         .extrapolation = section->extrapolation,
         .first_alike_series = first_alike_series(job, section),
         .is_early_pass = is_early_pass(job, section),

@@ -41,14 +41,15 @@ static section_settings settings_of(const mc_section *section)
     const mc_extrapolation *list = &section->extrapolation;
     const bool optimises = section->method == MC_METHOD_OPTIMISE;
     const mc_optimiser_spec *optimiser = optimises ? &section->optimiser : &(mc_optimiser_spec){0};
+    const double target = list->count ? list->target_error : section->target_error;
     return (section_settings){{
         {"method", section->method, .traits = CHOICE},
         {"driver_version", section->legacy, .traits = CHOICE},
         {"timesteps", list->in_difference ? 0 : list->count, .traits = CHOICE,
          .shown = "the list of time steps"},
         {"timestep_fit", list->order, .traits = CHOICE},
-        {"target_error", list->count ? list->target_error : section->target_error,
-         .traits = END_ONLY},
+        {"target_error", section->force_target.alone ? 0 : target, .traits = END_ONLY},
+        {"target_force_error", section->force_target.ratio * target, .traits = END_ONLY},
         {"blocks", section->blocks, .traits = optimises ? 0 : END_ONLY},
         {"series", section->series, .shown = "the series"},
         {"steps", .value = section->steps},

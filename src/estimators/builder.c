@@ -76,6 +76,7 @@ static mc_status (*const builders[])(const mc_measurement_builder *b) = {
     [MC_MOMENTUM] = mc_build_momentum,
     [MC_DENSITY_MATRIX] = mc_build_density_matrix,
     [MC_MULTIPOLES] = mc_build_multipoles,
+    [MC_FORCES] = mc_build_forces,
     [MC_GROUP_KINETIC] = mc_build_group_kinetic,
     [MC_SITE_DEVIATION] = mc_build_site_deviation,
 };
@@ -85,8 +86,11 @@ mc_status mc_measurement_build(const mc_estimator_spec *spec, const mc_subject *
 {
     const mc_measurement_builder b = {spec,        subject, &subject->system->cell,
                                       measurement, arena,   err};
-    *measurement =
-        (mc_measurement){.spec = spec, .stat_name = spec->name, .observable.kind = spec->kind};
+    *measurement = (mc_measurement){.spec = spec,
+                                    .stat_name = spec->name,
+                                    .observable.kind = spec->kind,
+                                    .system = subject->system};
+    MC_TRY(MC_ALLOCATE(arena, measurement->scalars, MC_MAX_SCALARS, err));
     if (subject->system->spinors && (spec->kind == MC_MOMENTUM || spec->kind == MC_DENSITY_MATRIX))
         return mc_fail_at(err, spec->origin, "the %s of spinors is not supported",
                           spec->kind == MC_MOMENTUM ? "momentum distribution" : "density matrix");

@@ -62,5 +62,7 @@ mc_status mc_build_site_deviation(const mc_measurement_builder *b);
 /* multipoles.c */
 mc_status mc_build_multipoles(const mc_measurement_builder *b);
 
+/* forces/setup.c */
+mc_status mc_build_forces(const mc_measurement_builder *b);
 /* density_matrix.c */
 mc_status mc_build_density_matrix(const mc_measurement_builder *b);

@@ -1,6 +1,7 @@
 /* An estimator as the input describes it. Defaults that depend on the system are settled
  * by estimators/measurement.h. Lengths are in bohr, and a 0 means "not given". */
 #pragma once
+#include "estimators/forces/spec.h"
 #include "estimators/observable.h"
 #include "orbitals/orbital_spec.h"
 #include "system/system_spec.h"
@@ -9,7 +10,8 @@ enum {
     MC_MAX_ESTIMATORS = 64, /* in an input: a section names its own by the bits of a word */
     MC_MAX_BINS = 1 << 25,  /* of a section */
     MC_MAX_WAVE_VECTORS = 1 << 18,
-    MC_MAX_BASIS_ORBITALS = 1024
+    MC_MAX_BASIS_ORBITALS = 1024,
+    MC_MOST_IONS_IN_COLUMNS = 96
 };
 
 typedef struct {
@@ -56,4 +58,12 @@ typedef struct {
     int spin;          /* deviation: the particles of this group, from these sites */
     mc_sites sites;
     bool by_axis;
+
+    mc_force_spec forces;
 } mc_estimator_spec;
+
+/* Such an estimator is what the run is for, so a fault in it is never passed over. */
+static inline bool mc_gives_whole_forces(const mc_estimator_spec *spec)
+{
+    return spec->kind == MC_FORCES && !spec->forces.in_columns;
+}

@@ -10,6 +10,13 @@ size_t mc_measurement_values(const mc_measurement *measurement)
     return values;
 }
 
+const mc_measurement *mc_measured_forces(const mc_measurements *set)
+{
+    for (int k = 0; set && k < set->observables.count; k++)
+        if (mc_gives_whole_forces(set->list[k]->spec)) return set->list[k];
+    return NULL;
+}
+
 mc_status mc_measurements_add(mc_measurements *set, const mc_measurement *measurement,
                               mc_arena *arena, mc_error *err)
 {
@@ -17,6 +24,12 @@ mc_status mc_measurements_add(mc_measurements *set, const mc_measurement *measur
     mc_observables *observables = &set->observables;
     for (int k = 0; k < observables->count; k++) {
         const mc_measurement *earlier = set->list[k];
+        if (spec->kind == MC_FORCES && earlier->spec->kind == MC_FORCES &&
+            spec->forces.in_columns == earlier->spec->forces.in_columns)
+            return mc_fail_at(
+                err, spec->origin,
+                "line %ld already gives this section these forces; expected one such estimator",
+                earlier->spec->origin.line);
         if (strcmp(earlier->spec->name, spec->name) == 0 ||
             strcmp(earlier->stat_name, measurement->stat_name) == 0)
             return mc_fail_at(err, spec->origin,

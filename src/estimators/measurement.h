@@ -3,6 +3,7 @@
 #pragma once
 #include "base/arena.h"
 #include "estimators/estimator_spec.h"
+#include "hamiltonian/hamiltonian.h"
 #include "system/system_spec.h"
 #include "wavefunction/wavefunction_spec.h"
 
@@ -71,10 +72,12 @@ typedef struct {
     const char *stat_name; /* what it takes at the top of stat.h5 */
     mc_observable observable;
     int array_count, axis_count, scalar_count;
-    mc_scalar scalars[MC_MAX_SCALARS];
+    mc_scalar *scalars; /* room for MC_MAX_SCALARS, unless the builder makes more */
     mc_array arrays[MC_MAX_ARRAYS];
     mc_axis axes[MC_MAX_AXES];
     const struct mc_finite_size *finite_size; /* NULL in other estimators */
+    const mc_system *system;
+    const char *force_orbitals; /* of whole forces: "response", "optimised", "frozen" or "none" */
 } mc_measurement;
 
 /* The entries of all its arrays. */
@@ -87,6 +90,9 @@ typedef struct {
     size_t values; /* the entries of all the arrays */
     int scalars;
 } mc_measurements;
+
+/* The set's estimator of whole forces, or NULL. So may the set be. */
+const mc_measurement *mc_measured_forces(const mc_measurements *set);
 
 /* It is measured in one step out of so many. The energy at infinite size comes unasked, and must
  * cost next to nothing. */
@@ -101,6 +107,7 @@ typedef struct {
     const mc_electrons_spec *electrons;
     const mc_wavefunction *wavefunction;
     const mc_wavefunction_spec *wavefunction_spec;
+    const mc_hamiltonian *hamiltonian;
 } mc_subject;
 
 /* MC_BAD_INPUT says why this system cannot have that estimator. The result borrows the description,

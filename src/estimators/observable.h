@@ -2,6 +2,7 @@
  * Normalisation is left to the host. Complex quantities are stored as real part, imaginary part. */
 #pragma once
 #include "base/random.h"
+#include "estimators/forces/sample.h"
 #include "orbitals/orbitals.h"
 #include "system/system.h"
 
@@ -38,6 +39,7 @@ typedef enum {
     MC_MOMENTUM,       /* [k]: sum_i Re[exp(i k . (r_i - r')) R_i] */
     MC_DENSITY_MATRIX, /* [spin][a][b][2]: sum_i conj(phi_a(r')) R_i phi_b(r_i) */
     MC_MULTIPOLES,     /* [MC_MULTIPOLE_VALUES]: see estimators/multipoles.h */
+    MC_FORCES,         /* [kind of sum][ion][axis]: see estimators/forces/sample.h */
     MC_GROUP_KINETIC,  /* [spin]: kinetic energy */
     MC_SITE_DEVIATION  /* [site], or [site][axis]: its particle's squared distance from it */
 } mc_observable_kind;
@@ -62,6 +64,7 @@ typedef struct {
     double (*sites)[3];
 
     double centre[3], charges[MC_SPINS]; /* multipoles */
+    mc_force_settings forces;
 } mc_observable;
 
 typedef struct {
@@ -69,6 +72,15 @@ typedef struct {
     mc_observable *list;
     size_t bins; /* in all */
 } mc_observables;
+
+/* The bins of all the estimators of forces. `observables` may be NULL. */
+MC_INLINE size_t mc_force_bins(const mc_observables *observables)
+{
+    size_t bins = 0;
+    for (int k = 0; observables && k < observables->count; k++)
+        if (observables->list[k].kind == MC_FORCES) bins += observables->list[k].size;
+    return bins;
+}
 
 /* The cell of a density's grid that holds r, or -1. */
 MC_INLINE long mc_density_cell(const mc_observable *density, const double r[3])

@@ -3,6 +3,7 @@
 #pragma once
 #include "determinant/multideterminant_spec.h"
 #include "formats/xyz.h"
+#include "orbitals/orbital_spec.h"
 #include "scf/spec.h"
 #include "system/system_spec.h"
 
@@ -64,7 +65,8 @@ typedef struct mc_molecule {
      * and are the first functions of the basis until the caller fills them in. */
     mc_molecular_orbitals orbitals;
     mc_determinant_list determinants;
-    const char *saved_as; /* the file that the caller saves the orbitals in, for XML to name */
+    mc_orbital_spec *sets; /* [orbitals.spin_count]: that description, which forces add to */
+    const char *saved_as;  /* the file that the caller saves the orbitals in, for XML to name */
 } mc_molecule;
 
 static inline int mc_species_charge(const mc_molecule_species *species)

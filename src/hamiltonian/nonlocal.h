@@ -80,11 +80,21 @@ MC_INLINE mc_real mc_projector_sum(const mc_real *potential, int channels, const
     return sum;
 }
 
-/* v_q from its value without the Jastrow ratio. DLA leaves that ratio out, except from the
- * negative terms when T-moves are on (Zen et al., J. Chem. Phys. 151, 134105 (2019)). */
+/* Whether v_q has the Jastrow ratio, from its value without it. DLA leaves that ratio out, except
+ * from the negative terms when T-moves are on (Zen et al., J. Chem. Phys. 151, 134105 (2019)). */
+MC_INLINE bool mc_has_jastrow_ratio(mc_real determinant_term, bool determinant_only, bool t_moves)
+{
+    return !determinant_only || (t_moves && determinant_term < 0);
+}
+
 MC_INLINE mc_real mc_nonlocal_term(mc_real determinant_term, mc_real jastrow_ratio,
                                    bool determinant_only, bool t_moves)
 {
-    const bool full = !determinant_only || (t_moves && determinant_term < 0);
+    const bool full = mc_has_jastrow_ratio(determinant_term, determinant_only, t_moves);
     return full ? determinant_term * jastrow_ratio : determinant_term;
 }
+
+/* The factors of Psi' / Psi at a point, which forces need apart. */
+typedef struct MC_REAL_NAME(mc_point_ratios) {
+    mc_real determinant, jastrow; /* the latter is -1 if v_q lacks it */
+} mc_point_ratios;

@@ -8,7 +8,7 @@
 static const mc_type forces_type = {.form = MC_FORM_WORD,
                                     .words = MC_SWITCH_WORDS,
                                     .missing_words = "yes true",
-                                    .missing_feature = "forces",
+                                    .missing_feature = "forces term by term",
                                     .observable = true};
 static const mc_type trap_scale_type = {.form = MC_FORM_NUMBER,
                                         .least = 1e-12,

@@ -30,8 +30,9 @@ typedef struct {
     bool takes_automatic_jastrow;         /* the shorthand does, having no terms of its own */
     bool stored_rotation;                 /* the vp.h5 file holds a rotation of orbitals */
     const mc_element *estimators[MC_MAX_ESTIMATORS]; /* the job's */
-    uint64_t column_estimators;                      /* those that give columns, as bits */
     mc_distortions *distortions;                     /* of a <crystal>, or NULL */
+    mc_element *implied_forces; /* the estimator that a target_force_error stands for, once made */
+    uint64_t column_estimators; /* those that give columns, as bits */
 } mc_reader;
 
 /* files.c */
@@ -75,7 +76,7 @@ mc_status mc_read_optimiser(const mc_reader *reader, const mc_element *qmc, mc_s
 /* estimators.c */
 extern const mc_rule mc_estimator_rule, mc_estimators_rule, mc_traces_rule;
 /* The estimators that a section measures, as bits that number them in the job. */
-uint64_t mc_enrol_estimators(mc_reader *reader, const mc_element *qmc);
+mc_status mc_enrol_estimators(mc_reader *reader, const mc_element *qmc, uint64_t *enrolled);
 /* Reads all that were enrolled, and those that give the Hamiltonian a column. */
 mc_status mc_read_estimators(mc_reader *reader, mc_model_spec *model);
 

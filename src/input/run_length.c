@@ -18,6 +18,7 @@ enum { CHECKED_FIT = 0 }; /* the first of timestep_fit's words; the others' plac
 /* Bounds on a series that has no `blocks`. So many sweeps in every section fit the random streams.
  */
 static const double MOST_BLOCKS = 1e7, MOST_SWEEPS = 0x1p29;
+static const double FORCE_LEVER = 0.5; /* bohr */
 static const double LARGEST_COUNT = 1e9;
 
 static long count_timesteps(const mc_element *qmc)
@@ -28,7 +29,22 @@ static long count_timesteps(const mc_element *qmc)
 
 bool mc_section_is_automatic(const mc_element *qmc)
 {
-    return mc_get(qmc, "target_error") || count_timesteps(qmc) > 1;
+    return mc_get_any(qmc, "target_error target_force_error") || count_timesteps(qmc) > 1;
+}
+
+/* The energy's target; or where only the forces have one, about the error that it will then have.
+ */
+static double planned_error(const mc_element *qmc)
+{
+    return mc_get_real(qmc, "target_error",
+                       FORCE_LEVER * mc_get_real(qmc, "target_force_error", 0));
+}
+
+static mc_force_target force_target_of(const mc_element *qmc)
+{
+    const mc_field *target = mc_get(qmc, "target_force_error");
+    if (!target) return (mc_force_target){0};
+    return (mc_force_target){target->number / planned_error(qmc), !mc_get(qmc, "target_error")};
 }
 
 /* Rounds up, but not for rounding errors. */
@@ -61,6 +77,7 @@ static void choose_warmup(const mc_element *qmc, mc_section *section)
 static void aim_at(const mc_element *qmc, double target_error, mc_section *section)
 {
     section->target_error = target_error;
+    section->force_target = force_target_of(qmc);
     if (!section->steps)
         section->steps = whole_periods(section, usual_steps(section, section->timestep));
     if (!mc_get(qmc, "blocks"))
@@ -86,7 +103,7 @@ static mc_status read_list(const mc_element *qmc, double timesteps[MC_MAX_TIMEST
     *list = (mc_extrapolation){.count = count,
                                .order = order,
                                .checked = order == CHECKED_FIT,
-                               .target_error = mc_get_real(qmc, "target_error", 0)};
+                               .target_error = planned_error(qmc)};
     for (int k = 0; k < count; k++) timesteps[k] = field->numbers[k];
     qsort(timesteps, (size_t)count, sizeof *timesteps, longest_first);
     for (int k = 1; k < count; k++)
@@ -98,7 +115,7 @@ static mc_status read_list(const mc_element *qmc, double timesteps[MC_MAX_TIMEST
     if (list->checked && list->target_error == 0)
         return mc_field_refuse(mc_get(qmc, "timestep_fit"),
                                "linear or quadratic, since auto needs a target_error", err);
-    if (mc_get_any(qmc, "target_error blocks")) return MC_OK;
+    if (mc_get_any(qmc, "target_error target_force_error blocks")) return MC_OK;
     return mc_fail_at(err, field->origin,
                       "a list of time steps does not say how long to run; expected a target_error "
                       "or blocks beside it");
@@ -188,6 +205,6 @@ mc_status mc_plan_run_length(const mc_element *qmc, const mc_section *section,
     planned[0] = *section;
     if (!mc_section_is_automatic(qmc)) return MC_OK;
     choose_warmup(qmc, planned);
-    aim_at(qmc, mc_get_real(qmc, "target_error", 0), planned);
+    aim_at(qmc, planned_error(qmc), planned);
     return MC_OK;
 }

@@ -29,6 +29,10 @@ static const mc_type target_error_type = {.form = MC_FORM_NUMBER,
                                           .least = 1e-12,
                                           .most = 1e6,
                                           .expected = "a number from 1e-12 to 1e6 (hartree)"};
+static const mc_type force_error_type = {.form = MC_FORM_NUMBER,
+                                         .least = 1e-12,
+                                         .most = 1e6,
+                                         .expected = "a number from 1e-12 to 1e6 (hartree/bohr)"};
 static const mc_type fit_type = {.form = MC_FORM_WORD, .words = "auto linear quadratic"};
 const mc_type mc_fraction_type = {
     .form = MC_FORM_NUMBER, .most = 1, .expected = "a number from 0 to 1"};
@@ -64,7 +68,8 @@ static const mc_rule vmc_rule = {
     .names = "vmc|vmc_batch",
     .base = &mc_qmc_rule,
     .parameters = MC_KEYS({.names = "timestep|time_step|tau", .type = &mc_vmc_timestep_type},
-                          {.names = "target_error", .type = &target_error_type}),
+                          {.names = "target_error", .type = &target_error_type},
+                          {.names = "target_force_error", .type = &force_error_type}),
     .inert_parameters = "nonlocalpp ratio firststep",
 };
 
@@ -74,6 +79,7 @@ static const mc_rule dmc_rule = {
     .parameters = MC_KEYS({.names = "timestep|time_step|tau", .type = &dmc_timestep_type},
                           {.names = "timestep_fit", .type = &fit_type},
                           {.names = "target_error", .type = &target_error_type},
+                          {.names = "target_force_error", .type = &force_error_type},
                           {.names = "propagator", .type = &propagator_type},
                           {.names = "targetwalkers|target_walkers", .type = &walkers_type},
                           {.names = "nonlocalmoves|nonlocalmove", .type = &t_move_type},
@@ -359,7 +365,7 @@ static mc_status add_section(section_list *list, const mc_element *qmc, int loop
     section->series = list->next_series++;
     section->loop = loop;
     section->loop_pass = pass;
-    if (!optimises) section->estimators = mc_enrol_estimators(list->reader, qmc);
+    if (!optimises) MC_TRY(mc_enrol_estimators(list->reader, qmc, &section->estimators));
     if (optimises) drop_columns_of_series(list->reader, section);
     section->all_electron_moves = moves_all_electrons(qmc);
     section->checkpoint = mc_get_int(qmc, "checkpoint", 0);

@@ -154,10 +154,11 @@ static mc_status open_output(workspace *work, mc_error *err)
     return MC_OK;
 }
 
-static mc_status provide_orbitals(workspace *work, bool *stopped, mc_error *err)
+static mc_status provide_orbitals(workspace *work, bool will_sample, bool *stopped, mc_error *err)
 {
     if (!work->input.molecule) return MC_OK;
-    const mc_orbital_order order = {work->launch, &work->input, &work->files, &work->stop_policy};
+    const mc_orbital_order order = {work->launch, &work->input, &work->files, &work->stop_policy,
+                                    will_sample};
     return mc_molecule_provide(&order, &work->arena, &work->orbitals, stopped, err);
 }
 
@@ -174,7 +175,7 @@ static mc_status claim_outputs(workspace *work, bool *stopped, mc_error *err)
         *stopped = launch->queued && mc_stop_policy_ask(&work->stop_policy, 0) == MC_SAVE_AND_STOP;
     }
     mc_ranks_broadcast(launch->ranks, 0, stopped, sizeof *stopped);
-    if (!*stopped) MC_TRY(provide_orbitals(work, stopped, err));
+    if (!*stopped) MC_TRY(provide_orbitals(work, true, stopped, err));
     if (!*stopped && launch->ranks->rank == 0) status = open_output(work, err);
     work->run.seed = work->files.seed;
     mc_ranks_broadcast(launch->ranks, 0, &work->run.seed, sizeof work->run.seed);
@@ -255,7 +256,7 @@ static mc_status check_only(workspace *work, mc_error *err)
 {
     const mc_job *job = &work->input.job;
     work->files = mc_launch_plan(work->launch, &work->input.job, work->optimises);
-    MC_TRY(provide_orbitals(work, &(bool){false}, err));
+    MC_TRY(provide_orbitals(work, false, &(bool){false}, err));
     MC_TRY(build_tables(work, err));
     omp_set_num_threads(work->launch->device->host_threads);
     MC_TRY(agree(work, audit_orbitals(work, err), err));
@@ -472,7 +473,7 @@ mc_status mc_launch_provide_orbitals(workspace *work, const mc_manifest **files,
     work->files = mc_launch_plan(work->launch, &work->input.job, work->optimises);
     *files = &work->files;
     if (work->launch->ranks->rank == 0) mc_stop_policy_start(&work->stop_policy, *files, 0, 0);
-    return provide_orbitals(work, stopped, err);
+    return provide_orbitals(work, false, stopped, err);
 }
 
 const mc_input *mc_workspace_input(const workspace *work)

@@ -4,6 +4,7 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "input/shorthand/shorthand.h"
+#include "job/mean_field.h"
 #include "output/paths.h"
 #include "output/system_record.h"
 #include "scf/hartree_fock.h"
@@ -128,43 +129,13 @@ static void log_molecule(const mc_molecule *molecule)
                molecule->convention ? molecule->convention : "");
 }
 
-static bool should_stop(void *stop_policy)
-{
-    return mc_stop_policy_ask(stop_policy, 0) == MC_SAVE_AND_STOP;
-}
-
 static mc_status run_hartree_fock(const mc_orbital_order *order, mc_arena *scratch,
                                   mc_scf_result *result, mc_error *err)
 {
     const mc_device *device = order->launch->device;
-    const mc_molecule *molecule = order->input->molecule;
-    mc_scf_atom *atoms = NULL;
-    MC_TRY(MC_ALLOCATE(scratch, atoms, molecule->atom_count, err));
-    for (int a = 0; a < molecule->atom_count; a++) {
-        const mc_atom *atom = &molecule->atoms[a];
-        const mc_molecule_species *species = &molecule->species[atom->species];
-        atoms[a] = (mc_scf_atom){.origin = atom->origin,
-                                 .atomic_number = atom->is_ghost ? 0 : atom->atomic_number,
-                                 .basis = &species->basis,
-                                 .core = species->core};
-        memcpy(atoms[a].position, atom->position, sizeof atom->position);
-    }
-    const mc_scf_spec spec = {.origin = molecule->origin,
-                              .atom_count = molecule->atom_count,
-                              .atoms = atoms,
-                              .electrons = {molecule->electrons[0], molecule->electrons[1]},
-                              .method = molecule->method,
-                              .functional = molecule->functional,
-                              .max_iterations = molecule->max_iterations,
-                              .spin_is_assumed = molecule->spin_is_assumed,
-                              .saddle = molecule->saddle,
-                              .occupation = molecule->occupation};
-    const mc_scf_machine machine = {device->backend->two_electron,
-                                    device->backend->dense,
-                                    device->host_threads,
-                                    device->options.device_index,
-                                    should_stop,
-                                    order->stop_policy};
+    const mc_scf_machine machine = mc_mean_field_machine(device, order->stop_policy);
+    mc_scf_spec spec;
+    MC_TRY(mc_mean_field_describe(order->input->molecule, scratch, &spec, err));
     omp_set_num_threads(device->host_threads);
     const mc_status status = mc_hartree_fock_solve(&spec, &machine, scratch, result, err);
     omp_set_num_threads(1);
@@ -263,7 +234,8 @@ static mc_status provide(const mc_orbital_order *order, mc_arena *arena, mc_save
     else if (!molecule->source)
         mc_log("%s energy = %.10f Ha (%s, <S^2> = %.4f)", mc_functional_name(molecule->functional),
                saved->energy, method_name(molecule), saved->spin_square);
-    return MC_OK;
+    const mc_scf_machine machine = mc_mean_field_machine(order->launch->device, order->stop_policy);
+    return order->will_sample ? mc_mean_field_respond(order->input, &machine, arena, err) : MC_OK;
 }
 
 /* Each rank has searched for the basis itself. */

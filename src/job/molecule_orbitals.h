@@ -13,6 +13,7 @@ typedef struct {
     /* These two matter on rank 0 alone. The saved file joins those that the run reads. */
     mc_manifest *files;
     mc_stop_policy *stop_policy;
+    bool will_sample; /* so that forces need the orbitals' response */
 } mc_orbital_order;
 
 /* Collective. With --check nothing is solved or written, so the orbitals may stay placeholders.

@@ -11,6 +11,7 @@ static void destroy(mc_output *output)
 {
     mc_arrays_release(&output->current.arrays);
     mc_projection_store_release(&output->current.projections);
+    mc_force_store_release(&output->current.forces);
     mc_held_draft_abandon(&output->current.stat);
     mc_results_release(&output->results);
     mc_paths_release(&output->paths);

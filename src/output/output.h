@@ -37,6 +37,7 @@ typedef struct {
     bool shortens_timestep; /* its weights take the accepted share of it, DiffEff; DMC only */
     int64_t steps;          /* in a block; DMC only */
     double target_error;    /* 0 for none */
+    mc_force_target force_target;
     mc_extrapolation extrapolation;
     int first_alike_series; /* from this one on, every series has the same wave function */
     bool is_early_pass;     /* of an optimiser's loop: it only steers the later ones */

@@ -95,6 +95,11 @@ static void forget_later_work(const mc_output *output, mc_hdf5 *draft)
     const mc_output_mark *mark = &output->mark;
     mc_hdf5_remove(draft, mc_series_member(output, "results").text);
     mc_hdf5_remove(draft, mc_series_member(output, "profile").text);
+    if (mc_hdf5_has_attribute(draft, "/forces", "series") &&
+        mc_hdf5_get_integer(draft, "/forces", "series") >= mark->series &&
+        output->current.forces.stored)
+        mc_hdf5_remove(draft, "/forces");
+    mc_hdf5_remove(draft, mc_series_member(output, "forces").text);
     mc_hdf5_remove(draft, mc_series_member(output, "zero_timestep").text);
     mc_hdf5_remove(draft, mc_series_member(output, MC_INFINITE_SIZE).text);
     mc_hdf5_remove(draft, "/" MC_PURE);
@@ -205,6 +210,8 @@ mc_status mc_output_begin_series(mc_output *output, const mc_series_plan *series
         MC_TRY(mc_table_open(&current->steps, mc_series_file(output, MC_FILE_STEPS).text,
                              MC_TABLE_OF_STEPS, step_names, STEP_COLUMNS, output->mark.steps, err));
     MC_TRY(prepare_stat(output, err));
+    MC_TRY(mc_force_store_open(&current->forces, &current->arrays, output->mark.scalars.rows,
+                               output->mark.blocks, err));
     MC_TRY(prepare_results(output, series, err));
     current->progress = mc_progress_start((int)output->mark.blocks, series->blocks);
     return mc_target_begin(output, err);
@@ -281,6 +288,7 @@ mc_status mc_output_write_block(mc_output *output, const mc_block_row *block, mc
     MC_TRY(mc_arrays_keep(&current->arrays, current->waiting, block->arrays, err));
     MC_TRY(mc_projection_store_keep(&current->projections, current->waiting,
                                     block->projection_weights, block->projections, err));
+    MC_TRY(mc_force_store_add(&current->forces, block->arrays, err));
     double values[MC_MAX_COLUMNS];
     mc_columns_fill(&current->columns, block, values);
     /* Whoever sees the block in scalar.dat finds its steps in dmc.dat. */

@@ -2,6 +2,7 @@
 #pragma once
 #include "output/arrays.h"
 #include "output/columns.h"
+#include "output/force_blocks.h"
 #include "output/output.h"
 #include "output/paths.h"
 #include "output/progress.h"
@@ -26,6 +27,7 @@ typedef struct {
     mc_columns columns;
     mc_array_store arrays;
     mc_projection_store projections;
+    mc_force_store forces;
     mc_table scalars, steps;
     mc_progress progress;
     double latest_energy;

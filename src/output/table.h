@@ -8,7 +8,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-enum { MC_MAX_COLUMNS = 64, MC_MAX_COLUMN_NAME = 200 /* bytes */ };
+enum { MC_MAX_COLUMNS = 64 + 12 * 96 /* for acforce */, MC_MAX_COLUMN_NAME = 200 /* bytes */ };
 
 typedef struct {
     int64_t rows, bytes; /* the header counts among the bytes; {0} is a file not yet made */
@@ -22,7 +22,7 @@ typedef struct {
     int columns, width;
     mc_table_size size; /* rows added, and bytes on disk */
     size_t waiting;     /* bytes in the buffer */
-    char buffer[1 << 16];
+    char buffer[5 << 16];
 } mc_table;
 
 typedef enum { MC_TABLE_OF_BLOCKS, MC_TABLE_OF_STEPS } mc_table_style;

@@ -1,6 +1,7 @@
 #include "output/target.h"
 
 #include "output/pure/pure_series.h"
+#include "output/summary/forces.h"
 #include "output/zero_timestep.h"
 #include "statistics/equilibration.h"
 #include "statistics/stopping.h"
@@ -53,7 +54,9 @@ static mc_status find_outlook(mc_output *output, mc_arena *scratch, mc_outlook *
     for (int64_t b = first; b < output->mark.blocks; b++)
         variances[b] = log(variances[b] - energies[b] * energies[b]);
     const mc_block_series series = {count, energies + first, weights + first, variances + first};
-    const double target = present_target(&current->plan, &results, series);
+    const double target = current->plan.force_target.alone
+                              ? INFINITY
+                              : present_target(&current->plan, &results, series);
     const mc_distortions *distortions = current->plan.distortions;
     *outlook = distortions ? (mc_outlook){.reached = true} : mc_outlook_of(series, target);
     for (int k = 0; distortions && k < distortions->count; k++) {
@@ -63,7 +66,9 @@ static mc_status find_outlook(mc_output *output, mc_arena *scratch, mc_outlook *
         *outlook = (mc_outlook){outlook->reached && own.reached, fmax(outlook->needed, own.needed),
                                 fmax(outlook->expected, own.expected)};
     }
-    return mc_results_hold(&output->results, &results, err);
+    const mc_status status = mc_forces_extend_outlook(output, &results, series, outlook, err);
+    MC_TRY(mc_results_hold(&output->results, &results, err));
+    return status;
 }
 
 static mc_status look(mc_output *output, mc_error *err)

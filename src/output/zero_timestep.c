@@ -204,18 +204,21 @@ static void remove_bias(mc_hdf5 *results, const char *group, const mc_estimate *
 }
 
 static bool report_checked(const mc_series_plan *plan, mc_hdf5 *results, const char *group,
-                           bool complete)
+                           bool complete, bool forces_curve)
 {
     const points all = last_points(plan, MC_CHECKED_POINTS, results);
     if (results->failure[0]) return false;
     const mc_estimate *last = &all.energies[MC_CHECKED_POINTS - 1];
     const mc_checked_points three = points_to_check(&all, plan->timestep, last);
     mc_checked_fit checked = mc_fit_checked(&three);
-    const bool curves = complete && aim_of(plan, &three).needs_shorter &&
+    const bool curves = complete && !plan->force_target.alone &&
+                        aim_of(plan, &three).needs_shorter &&
                         mc_allowance_matters(&checked, plan->extrapolation.target_error);
-    if (curves && mc_later_timesteps(&plan->extrapolation) > 0) {
+    if ((curves || forces_curve) && mc_later_timesteps(&plan->extrapolation) > 0) {
         log_points(&all);
-        mc_log("  These curve too much for the target_error, so a shorter time step follows");
+        mc_log("  %s, so a shorter time step follows",
+               curves ? "These curve too much for the target_error"
+                      : "The forces curve too much for their target");
         return false;
     }
     report_fits(results, group, &all, true);
@@ -231,12 +234,14 @@ static bool report_checked(const mc_series_plan *plan, mc_hdf5 *results, const c
     return true;
 }
 
-bool mc_zero_timestep_report(const mc_output *output, mc_hdf5 *results, bool complete)
+bool mc_zero_timestep_report(const mc_output *output, mc_hdf5 *results, bool complete,
+                             bool forces_curve)
 {
     const mc_series_plan *plan = &output->current.plan;
     const mc_extrapolation *list = &plan->extrapolation;
     const mc_path group = mc_series_member(output, "zero_timestep");
-    if (mc_checks_limit(plan)) return report_checked(plan, results, group.text, complete);
+    if (mc_checks_limit(plan))
+        return report_checked(plan, results, group.text, complete, forces_curve);
     if (list->count == 0 || mc_later_timesteps(list) > 0) return false;
     report_whole_list(plan, results, group.text, complete);
     return true;

@@ -4,8 +4,10 @@
 #include "statistics/timestep_check.h"
 
 /* For any series, once its own results are in `results`. Returns whether it gives a limit, as the
- * last that its list needs. Warns only if it is complete. */
-bool mc_zero_timestep_report(const mc_output *output, mc_hdf5 *results, bool complete);
+ * last that its list needs. Warns only if it is complete. A checked list also goes on while the
+ * forces curve. */
+bool mc_zero_timestep_report(const mc_output *output, mc_hdf5 *results, bool complete,
+                             bool forces_curve);
 
 /* Whether the series is the last of three that a checked limit may come from. */
 static inline bool mc_checks_limit(const mc_series_plan *plan)

@@ -40,6 +40,14 @@ static double earlier_variance(const double *values, const double *weights, int6
     return sum / EARLIER_LENGTHS;
 }
 
+double mc_blocks_for_target(const double *values, const double *weights, int64_t count,
+                            double target)
+{
+    const double error = mc_reblock(values, weights, count).error;
+    return fmax(earlier_variance(values, weights, count), (double)count * error * error) /
+           (target * target);
+}
+
 static double length_for_spikes(const double *values, const double *weights, int64_t count)
 {
     return (double)count * pow(mc_skewness_of_mean(values, weights, count) / LARGEST_SKEWNESS, 2);
@@ -62,9 +70,8 @@ mc_outlook mc_outlook_of(mc_block_series series, double target)
     const double *weights = series.weights + start.left_out;
     const int64_t kept = count - start.left_out;
     const mc_estimate now = mc_reblock(values, weights, kept);
-    const double variance =
-        fmax(earlier_variance(values, weights, kept), (double)kept * now.error * now.error);
-    const double needed = variance / (target * target), usual = fmax(needed, MC_FEWEST_BLOCKS);
+    const double needed = mc_blocks_for_target(values, weights, kept, target),
+                 usual = fmax(needed, MC_FEWEST_BLOCKS);
     const double for_freedom = (double)kept * LEAST_FREEDOM / now.degrees_of_freedom;
     const double for_tails =
         fmax(fmin(length_for_spikes(values, weights, kept), MOST_LENGTHENING * usual),

@@ -34,5 +34,9 @@ typedef struct {
 /* Whether a series of this length is looked at. */
 bool mc_is_look(int64_t count);
 
+/* The blocks that a target alone calls for, by the errors at this length and the earlier ones. */
+double mc_blocks_for_target(const double *values, const double *weights, int64_t count,
+                            double target);
+
 /* Only a look can reach the target. */
 mc_outlook mc_outlook_of(mc_block_series series, double target);

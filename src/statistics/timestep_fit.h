@@ -20,6 +20,12 @@ typedef struct {
     double later_run_length; /* planned for the rest of the list, over that for this series */
 } mc_extrapolation;
 
+/* A target for the forces' root-mean-square error goes with each one for the energy. */
+typedef struct {
+    double ratio; /* of the two, in 1/bohr; 0 for none */
+    bool alone;   /* the energy's only serves to plan the run */
+} mc_force_target;
+
 static inline int mc_later_timesteps(const mc_extrapolation *list)
 {
     return list->count > 0 ? list->count - 1 - list->place : 0;

@@ -6,6 +6,7 @@
 #pragma once
 #include "base/random.h"
 #include "base/scalar.h"
+#include "estimators/forces/sample.h"
 #include "system/cell.h"
 
 /* Casula, Phys. Rev. B 74, 161102 (2006); Casula et al., J. Chem. Phys. 132, 154113 (2010). */
@@ -36,6 +37,9 @@ typedef struct {
     bool l2_diffusion;  /* the move of walkers/l2_move.h; for one determinant of plain electrons */
     bool nuclear_moves; /* that of walkers/nuclear_move.h; needs drift and bare_charges */
     bool skips_mpc;     /* an MPC that is no part of the energy is given as the Ewald sum */
+    bool forces;        /* leave each walker's terms of the layout's forces for `accumulate`; needs
+                           `measure` */
+    mc_force_history force_history; /* its ring starts the walker's history */
 } mc_step_rule;
 
 /* Whether T-moves are drawn from the quadrature terms, once the energy has been measured. */

@@ -122,4 +122,4 @@ def test_a_mistake_stops_the_run_before_any_work(mcrun, tmp_path, old, new, word
 def test_a_missing_observable_is_a_warning_that_the_results_keep(mcrun, tmp_path, clean):
     text = swap("</hamiltonian>", '<estimator type="Force" name="f" mode="bare"/></hamiltonian>')
     np.testing.assert_array_equal(energies(mcrun, place_files(tmp_path / "run", text)), clean)
-    assert b'"Force"> is skipped' in (tmp_path / "run" / "water.results.h5").read_bytes()
+    assert b"the estimator is skipped" in (tmp_path / "run" / "water.results.h5").read_bytes()

@@ -305,7 +305,7 @@ static void missing_observables_and_repeats_are_warnings(void **state)
     read_edited(sample_molecule, "</hamiltonian>",
                 "<estimator type='Force' mode='bare'/>"
                 "<pairpot type='MPC' cutoff='sixty' physical='false'/></hamiltonian>");
-    assert_contains(mc_warnings(), "input.xml:53: <estimator type=\"Force\"> is skipped");
+    assert_contains(mc_warnings(), "input.xml:53: mcrun does not compute forces by the modes bare");
     assert_contains(mc_warnings(), "; the term is skipped");
     assert_int_equal(hamiltonian->coulomb_count, 3);
 

@@ -14,7 +14,7 @@ import numpy as np
 
 from .finite_size import Corrections
 from .observables import PURE, Array, Observable, array_from_blocks
-from .run import Entry, File, Run, Species, System, Twist
+from .run import Entry, File, Forces, Run, Species, System, Twist
 from .series import ENERGY, Fact, Series
 from .statistics import Error, Estimate, Floats
 from .tables import read_steps
@@ -268,6 +268,13 @@ def _read_system(group: h5py.Group) -> System:
     return System(int(about["electrons"]), periodic, lattice, species, slab)
 
 
+def _read_forces(file: h5py.File) -> Forces:
+    group = file["forces"]
+    names = [_text(file[f"system/species/{k}"].attrs["name"]) for k in group["species"]]
+    covariance = group["covariance"][()] if "covariance" in group else None
+    return Forces(names, group["mean"][()], group["error"][()], covariance, _facts(group))
+
+
 def _read_files(file: h5py.File) -> list[File]:
     files = []
     for index, group in enumerate(_numbered(file, "files")):
@@ -361,6 +368,7 @@ def _read(path: Path, with_members: bool) -> Run:
                 name: (_estimate(group), str(group.attrs["units"]))
                 for name, group in _members(file, "distortions").items()
             },
+            forces=_read_forces(file) if "forces" in file else None,
         )
         if "set" in file:
             return _add_entries(run, file["set"])

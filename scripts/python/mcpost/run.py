@@ -45,6 +45,27 @@ class System:
 
 
 @dataclass(frozen=True)
+class Forces:
+    """In hartree a bohr, with a row for each atom in the input's order."""
+
+    names: Sequence[str]
+    mean: Floats
+    error: Floats
+    covariance: Floats | None  # of the flattened means
+    facts: Mapping[str, Fact]  # method, timestep, orbitals, rms_error, reliable, complete, ...
+
+    def along(self, direction: Floats) -> Estimate:
+        """The sum of the components times these factors, such as the force that stretches a bond."""
+        factors = np.ravel(direction)
+        covariance = (
+            np.diag(self.error.ravel() ** 2) if self.covariance is None else self.covariance
+        )
+        variance = max(float(factors @ covariance @ factors), 0)
+        mean = float(factors @ self.mean.ravel())
+        return Estimate(mean, variance**0.5, reliable=bool(self.facts["reliable"]))
+
+
+@dataclass(frozen=True)
 class File:
     """One that the run read. The first is the main input."""
 
@@ -118,6 +139,7 @@ class Run:
     hartree_fock: Mapping[str, Fact] = field(default_factory=dict)
     # From correlated VMC, by name: Difference_1, Force_1, Frequency_1, ... Each has its units.
     distortions: Mapping[str, tuple[Estimate, str]] = field(default_factory=dict)
+    forces: Forces | None = None  # of the last section that measured them
     twists: Sequence[Twist] = ()
     entries: Sequence[Entry] = ()  # of fragments, frames or a scan
     grand_canonical: bool = False

@@ -133,6 +133,29 @@ def multipole_rows(result: Result, scale: Scale) -> Iterator[Row]:
             }
 
 
+def force_rows(result: Result, scale: Scale) -> Iterator[Row]:
+    forces = result.run.forces
+    if not forces or result.run.selected:
+        return
+    about = forces.facts
+    for (atom, axis), mean in np.ndenumerate(forces.mean):
+        error = float(forces.error[atom, axis])
+        value = Estimate(float(mean), error, reliable=bool(about["reliable"]))
+        notes = [
+            remark(value, bool(about["complete"])),
+            "frozen orbitals" * (about["orbitals"] == "frozen"),
+        ]
+        yield {
+            **result_row(result, scale),
+            "method": str(about["method"]).upper(),
+            "timestep": about.get("timestep"),
+            "quantity": f"force {atom + 1} {forces.names[atom]} {'xyz'[axis]}",
+            "value": value,
+            "units": "Ha/bohr",
+            "remark": ", ".join(filter(None, notes)),
+        }
+
+
 def size_note(result: Result, scale: Scale) -> str | None:
     if not result.corrections:
         return None
@@ -221,6 +244,7 @@ def summarise(
         listing.rows += [
             *pure_rows(result, wanted, scale, extrapolate),
             *multipole_rows(result, scale),
+            *force_rows(result, scale),
         ]
         best = result.at_infinite_size()
         value = scale.apply(best.estimate, run)

@@ -25,7 +25,7 @@ static void observe_ancestor(mc_worker *worker, const float *entry, double weigh
     }
     mc_observer *own = worker->observer;
     worker->observer = self->observer;
-    mc_observe(worker, (mc_stream){0}, weight, bins);
+    mc_observe(worker, (mc_stream){0}, weight, NULL, bins);
     worker->observer = own;
 }
 

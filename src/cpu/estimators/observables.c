@@ -102,7 +102,8 @@ static void find_multipoles(const mc_worker *worker, const mc_observable *multip
                                system->spin_count[0], system->electron_count);
 }
 
-void mc_observe(mc_worker *worker, mc_stream stream, double weight, mc_bin *bins)
+void mc_observe(mc_worker *worker, mc_stream stream, double weight, const double *force_terms,
+                mc_bin *bins)
 {
     const mc_observer *self = worker->observer;
     for (int index = 0; index < self->observables->count; index++) {
@@ -113,6 +114,10 @@ void mc_observe(mc_worker *worker, mc_stream stream, double weight, mc_bin *bins
         }
         memset(self->sums, 0, observable->size * sizeof *self->sums);
         switch (observable->kind) {
+        case MC_FORCES:
+            memcpy(self->sums, force_terms, observable->size * sizeof *force_terms);
+            force_terms += observable->size;
+            break;
         case MC_PAIR_CORRELATION: count_pairs(worker, observable, self->sums); break;
         case MC_STRUCTURE_FACTOR: find_structure_factor(worker, observable, self->sums); break;
         case MC_MULTIPOLES: find_multipoles(worker, observable, self->sums); break;

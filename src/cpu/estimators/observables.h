@@ -43,8 +43,8 @@ static inline void mc_add_to_bin(mc_bin *bin, double x)
 }
 
 /* Adds the current walker to the bins, which all threads share. */
-void mc_observe(mc_worker *worker, mc_stream stream, double weight, mc_bin *bins)
-    MC_VARIANT(mc_observe);
+void mc_observe(mc_worker *worker, mc_stream stream, double weight, const double *force_terms,
+                mc_bin *bins) MC_VARIANT(mc_observe);
 
 /* These add to the sums of observable number `index`; see off_diagonal.c. */
 void mc_observe_momentum(mc_worker *worker, int index, mc_stream stream)

@@ -26,7 +26,7 @@ mc_status mc_quadrature_create(mc_quadrature *quadrature, const mc_model *model,
     if (!nonlocal->present) return MC_OK;
     /* Rounding at the very edge of a range may admit one ion more than the bound. */
     const size_t spheres = (system->electron_count + 1UL) * (nonlocal->max_ions_in_range + 1);
-    const size_t points = spheres * nonlocal->max_points;
+    const size_t points = quadrature->point_capacity = spheres * nonlocal->max_points;
     MC_TRY(MC_ALLOCATE(arena, quadrature->spheres, spheres, err));
     MC_TRY(MC_ALLOCATE(arena, quadrature->points, points, err));
     MC_TRY(MC_ALLOCATE(arena, quadrature->terms, points, err));
@@ -210,6 +210,10 @@ static void project(const mc_quadrature *quadrature, const mc_sphere *sphere)
     for (int p = 0; p < projector->point_count; p++) {
         const mc_real n[3] = {(mc_real)directions[p][0], (mc_real)directions[p][1],
                               (mc_real)directions[p][2]};
+        if (quadrature->ratios)
+            quadrature->ratios[sphere->first_point + p] =
+                (mc_point_ratios){quadrature->terms[sphere->first_point + p],
+                                  model->hamiltonian.nonlocal.determinant_only ? -1 : 1};
         quadrature->terms[sphere->first_point + p] *=
             (mc_real)projector->weights[p] *
             mc_projector_sum(potential, projector->channels, n, sphere->d, sphere->r);
@@ -232,6 +236,8 @@ static void apply_jastrow(const mc_worker *worker, int index)
         mc_real *terms = quadrature->terms + first;
         for (int p = 0; p < MC_BATCH_POINTS && first + p < end; p++) {
             const mc_real ratio = exp(sphere->jastrow - moved.points[p]);
+            if (quadrature->ratios && mc_has_jastrow_ratio(terms[p], determinant_only, t_moves))
+                quadrature->ratios[first + p].jastrow = ratio;
             terms[p] = mc_nonlocal_term(terms[p], ratio, determinant_only, t_moves);
             if (quadrature->spin_orbit) quadrature->spin_orbit[first + p] *= ratio;
             if (quadrature->l2) quadrature->l2[first + p] *= ratio;

@@ -20,13 +20,15 @@ typedef struct {
     double (*directions)[MC_MAX_QUADRATURE_POINTS][3]; /* [species], as turned for this step */
     /* There is room for every electron, and for one more whose terms a T-move renews. */
     int sphere_count, point_count;
+    size_t point_capacity;
     mc_sphere *spheres;
     mc_trial_point *points;
     mc_real *terms; /* Re D'/D at each point, and then v_q */
     /* For spinors, else NULL: u . x_i and d . x_i at each point. */
     mc_real (*components)[MC_SPINOR_REALS];
-    mc_real *spin_orbit; /* each point's term of hamiltonian/spin_orbit.h; NULL without any */
-    mc_real *l2;         /* and of hamiltonian/l2.h */
+    mc_real *spin_orbit;     /* each point's term of hamiltonian/spin_orbit.h; NULL without any */
+    mc_real *l2;             /* and of hamiltonian/l2.h */
+    mc_point_ratios *ratios; /* at each point, if the layout has forces; else NULL */
     int *order;
     int *first_at_ion; /* [ions] */
     mc_neighbours neighbours[MC_PARTNER_SETS];

@@ -315,6 +315,7 @@ void mc_observer::accumulate(mc_queue &queue, const mc_crowd &crowd,
         case MC_SITE_DEVIATION:
             queue.launch(add_particles, dim3(crowd.walkers), THREADS, 0, crowd, t);
             break;
+        case MC_FORCES: break; /* see cuda/estimators/forces.cuh */
         case MC_PAIR_CORRELATION:
             queue.launch(
                 count_pairs,

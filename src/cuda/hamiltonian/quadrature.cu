@@ -167,6 +167,11 @@ __global__ void __launch_bounds__(MC_POINT_THREADS)
         const mc_real l2_factor = l2 ? l2_weight(point) * jastrow_ratio : 0;
         if (l2) crowd.work<mc_real>(walker, crowd.scratch.l2)[p] = l2_factor * term;
         if (spin_orbit) crowd.work<mc_real>(walker, crowd.scratch.spin_orbit)[p] *= jastrow_ratio;
+        if (crowd.rule.forces)
+            crowd.work<mc_point_ratios>(walker, crowd.scratch.point_ratios)[p] = {
+                term, mc_has_jastrow_ratio(term * weight, model.determinant_only, t_moves)
+                          ? jastrow_ratio
+                          : -1};
         term = mc_nonlocal_term(term * weight, jastrow_ratio, model.determinant_only, t_moves);
         if (crowd.rule.differentiate && crowd.scratch.term_factors)
             crowd.work<mc_real>(walker, crowd.scratch.term_factors)[p] =

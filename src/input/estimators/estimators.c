@@ -1,5 +1,6 @@
 /* <estimator> and <estimators>. The local energy and its terms are always measured. No estimator
- * changes the energy, so one that cannot be honoured is skipped, with a warning. */
+ * changes the energy, so one that cannot be honoured is skipped, with a warning. Forces are what a
+ * run is for, and are refused instead. */
 #include "base/log.h"
 #include "formats/names.h"
 #include "input/estimators/signature.h"
@@ -23,14 +24,6 @@ static const mc_rule energy_rule = {
     .inert_attributes = "hdf5",
 };
 
-static const mc_rule force_rule = {
-    .names = "Force",
-    .base = &mc_estimator_rule,
-    .opaque = true,
-    .missing_feature = "forces",
-    .observable = true,
-};
-
 static const mc_rule other_rule = {
     .names = "MagnetizationDensity EnergyDensity skall StaticStructureFactor Pressure MPC "
              "LocalMoment NearestNeighbors OrbitalImages "
@@ -45,12 +38,13 @@ static const mc_rule other_rule = {
 const mc_rule mc_estimator_rule = {
     .names = "estimator",
     .selectors = "type name",
-    .variants = MC_RULES(&energy_rule, &mc_density_estimator.rule, &mc_spin_density_estimator.rule,
-                         &mc_pair_correlation_estimator.rule, &mc_structure_factor_estimator.rule,
-                         &mc_momentum_estimator.rule, &mc_density_matrix_estimator.rule,
-                         &mc_multipole_estimator.rule, &mc_group_kinetic_estimator.rule,
-                         &mc_site_deviation_estimator.rule, &mc_finite_size_estimator.rule,
-                         &column_rule, &force_rule, &other_rule),
+    .variants =
+        MC_RULES(&energy_rule, &mc_density_estimator.rule, &mc_spin_density_estimator.rule,
+                 &mc_pair_correlation_estimator.rule, &mc_structure_factor_estimator.rule,
+                 &mc_momentum_estimator.rule, &mc_density_matrix_estimator.rule,
+                 &mc_multipole_estimator.rule, &mc_group_kinetic_estimator.rule,
+                 &mc_site_deviation_estimator.rule, &mc_finite_size_estimator.rule, &column_rule,
+                 &mc_forces_estimator.rule, &mc_force_columns_estimator.rule, &other_rule),
 };
 
 const mc_rule mc_estimators_rule = {
@@ -98,11 +92,36 @@ static bool gives_columns(const mc_element *estimator)
            ((const mc_estimator_type *)estimator->rule)->gives_columns;
 }
 
+static bool gives_forces(const mc_element *estimator)
+{
+    return estimator->rule == &mc_forces_estimator.rule;
+}
+
+/* A target_force_error stands for the estimator, where the section has none. */
+static mc_status add_implied_forces(mc_reader *reader, const mc_element *qmc, uint64_t *members)
+{
+    const mc_field *target = mc_get(qmc, "target_force_error");
+    for (int k = 0; k < reader->job->estimator_count; k++)
+        if ((*members >> k & 1) && gives_forces(reader->estimators[k])) return MC_OK;
+    if (!target) return MC_OK;
+    if (!reader->implied_forces) {
+        static const char text[] = "<estimator type=\"forces\"/>";
+        mc_element **made = &reader->implied_forces;
+        MC_TRY(mc_xml_parse(target->origin.file, text, sizeof text - 1, reader->arena, made,
+                            reader->err));
+        MC_TRY(mc_grammar_check(*made, &mc_estimator_rule, &mc_estimator_rule, reader->arena,
+                                reader->err));
+        (*made)->origin = target->origin;
+    }
+    *members |= enrol(reader, reader->implied_forces);
+    return MC_OK;
+}
+
 static uint64_t enrol_children(mc_reader *reader, const mc_element *parent)
 {
     uint64_t members = 0;
     MC_EACH_CHILD (estimator, parent, &mc_estimator_rule) {
-        if (!estimator->rule->dispensable) continue;
+        if (!estimator->rule->dispensable && !gives_forces(estimator)) continue;
         if (estimator->rule == &column_rule && parent == reader->hamiltonian) continue;
         const uint64_t bit = enrol(reader, estimator);
         members |= bit;
@@ -111,13 +130,14 @@ static uint64_t enrol_children(mc_reader *reader, const mc_element *parent)
     return members;
 }
 
-uint64_t mc_enrol_estimators(mc_reader *reader, const mc_element *qmc)
+mc_status mc_enrol_estimators(mc_reader *reader, const mc_element *qmc, uint64_t *enrolled)
 {
     uint64_t members = enrol_children(reader, reader->hamiltonian);
     MC_EACH_CHILD (list, reader->simulation, &mc_estimators_rule)
         members |= enrol_children(reader, list);
     MC_EACH_CHILD (list, qmc, &mc_estimators_rule) members |= enrol_children(reader, list);
-    return members | enrol_children(reader, qmc);
+    *enrolled = members | enrol_children(reader, qmc);
+    return add_implied_forces(reader, qmc, enrolled);
 }
 
 static mc_status read_name(const mc_element *estimator, const char *otherwise, const char **name,
@@ -187,7 +207,7 @@ mc_status mc_read_estimators(mc_reader *reader, mc_model_spec *model)
         const mc_status status =
             read_estimator(reader, reader->estimators[k], &model->system, &job->estimators[k]);
         if (status == MC_OK) continue;
-        if (status != MC_BAD_INPUT) return status;
+        if (status != MC_BAD_INPUT || gives_forces(reader->estimators[k])) return status;
         mc_warn("%s; the estimator is skipped", reader->err->text);
         job->estimators[k].name = NULL;
     }

@@ -22,3 +22,5 @@ extern const mc_estimator_type mc_finite_size_estimator;
 
 /* column_estimators.c */
 extern const mc_estimator_type mc_group_kinetic_estimator, mc_site_deviation_estimator;
+/* forces.c */
+extern const mc_estimator_type mc_forces_estimator, mc_force_columns_estimator;

@@ -82,7 +82,7 @@ static double offer_timestep(FILE *xml, const mc_element *qmc, double usual)
 static void complete_vmc(FILE *xml, const mc_element *qmc, mc_system_traits traits)
 {
     const double timestep = offer_timestep(xml, qmc, usual_vmc_timestep(traits));
-    offer_number(xml, qmc, "blocks target_error", VMC_BLOCKS);
+    offer_number(xml, qmc, "blocks target_error target_force_error", VMC_BLOCKS);
     offer_lengths(xml, qmc, VMC_STEPS, steps_in(VMC_WARMUP_TIME, timestep));
     offer_number(xml, qmc, "substeps", VMC_SUBSTEPS);
 }
@@ -98,14 +98,15 @@ static bool takes_limit(const mc_element *qmc)
  * Otherwise a parabola goes through the first three time steps. */
 static void offer_limit(FILE *xml, const mc_element *qmc, mc_system_traits traits, double timestep)
 {
-    const bool has_length = mc_get(qmc, "blocks") && !mc_get(qmc, "target_error");
+    const bool has_length =
+        mc_get(qmc, "blocks") && !mc_get_any(qmc, "target_error target_force_error");
     const bool checked =
         !has_length && !traits.averages_twists && mc_get_word(qmc, "timestep_fit", 0) == 0;
     fprintf(xml, "<parameter name=\"timestep\">%g %g %g", 2 * timestep, timestep, timestep / 4);
     if (checked) fprintf(xml, " %g %g", timestep / 16, timestep / 64);
     fputs("</parameter>", xml);
     if (checked) offer(xml, qmc, "timestep_fit", "auto");
-    offer_number(xml, qmc, "target_error blocks", usual_target(traits));
+    offer_number(xml, qmc, "target_error target_force_error blocks", usual_target(traits));
 }
 
 static void complete_dmc(FILE *xml, const mc_element *qmc, mc_system_traits traits, int edition)
@@ -126,7 +127,7 @@ static void complete_dmc(FILE *xml, const mc_element *qmc, mc_system_traits trai
         return;
     }
     const double timestep = offer_timestep(xml, qmc, short_timestep(traits));
-    offer_number(xml, qmc, "blocks target_error", DMC_BLOCKS);
+    offer_number(xml, qmc, "blocks target_error target_force_error", DMC_BLOCKS);
     if (!mc_section_is_automatic(qmc))
         offer_lengths(xml, qmc, steps_in(DMC_BLOCK_TIME, timestep),
                       steps_in(DMC_WARMUP_TIME, timestep));

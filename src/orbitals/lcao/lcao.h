@@ -22,6 +22,7 @@ typedef struct {
     mc_shell *shells; /* centre by centre, and by ascending l within one */
     mc_primitive *primitives;
     double *coefficients; /* C: [function_count][orbitals in the set][mc_lcao_parts] */
+    double *response;     /* dC/dR: [centre][axis][as C], for a molecule's forces; or NULL */
     mc_cusp *cusps;       /* [centre_count][orbitals in the set], or NULL */
     double cusp_radius;   /* the largest of theirs */
     mc_lattice_sum lattice;

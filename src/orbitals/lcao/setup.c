@@ -174,7 +174,7 @@ static void fold_shell(const folding *f, const mc_angular_functions *functions, 
     }
 }
 
-static void fold_centre(const folding *f, int ion, const mc_lcao *lcao)
+static void fold_centre(const folding *f, int ion, const mc_lcao *lcao, double *coefficients)
 {
     const mc_centre *centre = &lcao->centres[ion];
     const mc_atomic_basis *basis = &f->source.bases[centre->species];
@@ -187,9 +187,23 @@ static void fold_centre(const folding *f, int ion, const mc_lcao *lcao)
             lcao->shells[centre->first_shell].first_function + layout->first_function[shell];
         if (layout->used[shell])
             fold_shell(f, &functions, first, basis->shells[shell].l,
-                       lcao->coefficients + (size_t)row * (size_t)f->count);
+                       coefficients + (size_t)row * (size_t)f->count);
         first += functions.count;
     }
+}
+
+static mc_status fold_response(folding f, const mc_lcao_spec *spec, mc_arena *arena, mc_lcao *lcao,
+                               mc_error *err)
+{
+    const size_t size = (size_t)lcao->function_count * (size_t)f.count;
+    MC_TRY(MC_ALLOCATE(arena, lcao->response, 3 * size * lcao->centre_count, err));
+    for (int k = 0; k < 3 * lcao->centre_count; k++) {
+        const size_t stored = 3 * (size_t)f.system->ion_in_input_order[k / 3] + k % 3;
+        f.source.rows = spec->response + (size_t)k * spec->response_rows * f.source.function_count;
+        for (int ion = 0; ion < lcao->centre_count; ion++)
+            fold_centre(&f, ion, lcao, lcao->response + stored * size);
+    }
+    return MC_OK;
 }
 
 static mc_status add_images(const folding *f, mc_origin at, mc_arena *arena, mc_lcao *lcao,
@@ -251,10 +265,14 @@ static mc_status build(const mc_orbital_spec *spec, const mc_orbital_request *re
     f.count = orbitals->count * mc_lcao_parts(lcao);
     MC_TRY(label_functions(&f, scratch, err));
     MC_TRY(weigh_orbitals(&f, scratch, err));
+    for (int s = 0; spec->lcao.response && s < f.system->species_count; s++)
+        memset(f.layouts[s].used, true, (size_t)f.source.bases[s].shell_count);
     MC_TRY(lay_out_basis(&f, arena, scratch, lcao, err));
     MC_TRY(MC_ALLOCATE(arena, lcao->coefficients, (size_t)lcao->function_count * (size_t)f.count,
                        err));
-    for (int ion = 0; ion < lcao->centre_count; ion++) fold_centre(&f, ion, lcao);
+    for (int ion = 0; ion < lcao->centre_count; ion++)
+        fold_centre(&f, ion, lcao, lcao->coefficients);
+    if (spec->lcao.response) MC_TRY(fold_response(f, &spec->lcao, arena, lcao, err));
     report(spec, request, &f);
     if (request->system->cell.periodic)
         MC_TRY(add_images(&f, spec->collection_origin, arena, lcao, err));
@@ -280,6 +298,7 @@ static void list_arrays(mc_orbitals *orbitals, mc_orbital_arrays *arrays)
     MC_LIST_ARRAY(arrays, lcao->shells, lcao->shell_count);
     MC_LIST_ARRAY(arrays, lcao->primitives, lcao->primitive_count);
     MC_LIST_ARRAY(arrays, lcao->coefficients, lcao->function_count * count * mc_lcao_parts(lcao));
+    MC_LIST_ARRAY(arrays, lcao->response, 3 * count * lcao->function_count * lcao->centre_count);
     MC_LIST_ARRAY(arrays, lcao->cusps, lcao->centre_count * count);
     MC_LIST_ARRAY(arrays, lcao->lattice.images, lcao->lattice.image_count + 1);
     MC_LIST_ARRAY(arrays, lcao->lattice.neighbours, lcao->lattice.neighbour_count);

@@ -66,6 +66,10 @@ typedef struct {
     int row_count;        /* its `size`; 0 if it has none */
     long number_count;    /* how many numbers it holds; set-up compares that with the basis */
     double *coefficients; /* a row an orbital */
+    /* Their derivatives by the ions' positions, [ion in the input's order][axis][the leading rows];
+     * or NULL. */
+    const double *response;
+    int response_rows;
 
     /* Of a periodic file. */
     bool has_twist;

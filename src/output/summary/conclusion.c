@@ -6,6 +6,7 @@
 #include "output/pure/pure_series.h"
 #include "output/summary/distortion_results.h"
 #include "output/summary/estimate_record.h"
+#include "output/summary/forces.h"
 #include "output/summary/infinite_size.h"
 #include "output/summary/population_bias.h"
 #include "output/summary/profile.h"
@@ -140,7 +141,7 @@ static void warn_of_shortfalls(const mc_series_output *current, const mc_summary
     for (int k = 0; plan->distortions && k < plan->distortions->count; k++)
         error = fmax(error, differences[k].error);
     if (!plan->is_early_pass) mc_summary_warn_if_unreliable(summary, plan->series);
-    if (plan->target_error > 0 && !current->reached_target)
+    if (plan->target_error > 0 && !plan->force_target.alone && !current->reached_target)
         mc_warn("series %d ran out of blocks (%d) before it was sure of its target_error of %.2g "
                 "Ha; its error is %.2g Ha",
                 plan->series, plan->blocks, plan->target_error, error);
@@ -189,11 +190,14 @@ mc_status mc_output_finish_series(mc_output *output, const double *profile, mc_e
     }
     store_ending(output, &draft, group.text, complete);
     mc_distortion_results_conclude(&draft, group.text);
-    output->current.gave_limit = mc_zero_timestep_report(output, &draft, complete);
+    const bool forces_curve =
+        mc_forces_of_series(output, &draft, summary.analysis.left_out, complete);
+    output->current.gave_limit = mc_zero_timestep_report(output, &draft, complete, forces_curve);
     if (current->gave_limit)
         mc_infinite_size_of_limit(&draft, mc_series_member(output, "zero_timestep").text);
     if (current->gave_limit)
         mc_pure_of_limit(plan, &draft, mc_series_member(output, "zero_timestep").text);
+    mc_forces_conclude(output, &draft, complete);
     name_final_energy(output, &draft, group.text, complete);
     mc_observables_name_final(output, &draft, complete && plan->ends_job && !awaits_limit(current));
     return mc_results_commit(&output->results, &draft, err);

@@ -1,0 +1,90 @@
+/* <estimator type="forces"/>, and QMCPACK's Force. */
+#include "input/estimators/types.h"
+#include "wavefunction/parameters.h"
+
+static const double WARP_POWER = 4, HISTORY_TIME = 4 /* 1/hartree */;
+
+static const mc_type node_distance_type = {
+    .form = MC_FORM_NUMBER, .most = 1, .expected = "a number from 0 to 1 (bohr)"};
+static const mc_type warp_power_type = {
+    .form = MC_FORM_NUMBER, .least = 1, .most = 20, .expected = "a number from 1 to 20"};
+static const mc_type history_type = {.form = MC_FORM_NUMBER,
+                                     .least = 1e-3,
+                                     .most = 1e3,
+                                     .expected = "a number from 0.001 to 1000 (1/hartree)"};
+static const mc_type mode_type = {.form = MC_FORM_WORD, .words = "acforce bare cep"};
+
+/* The orbitals' response is that of the mean field, so it does not outlast their optimisation. */
+static mc_status find_optimiser(const mc_reader *reader, mc_estimator_spec *spec)
+{
+    const mc_job *job = reader->job;
+    const uint64_t bit = (uint64_t)1 << (spec - job->estimators);
+    bool measured = false;
+    for (const mc_section *s = job->sections; s < job->sections + job->section_count; s++) {
+        measured |= (s->estimators & bit) != 0;
+        if (s->method != MC_METHOD_OPTIMISE || !(s->optimiser.vary & MC_VARY_ORBITALS)) continue;
+        if (measured && !spec->forces.optimised_orbitals)
+            return mc_fail_at(reader->err, spec->origin,
+                              "forces would be measured before the section on line %ld optimises "
+                              "the orbitals; expected the estimator only in later sections",
+                              s->origin.line);
+        spec->forces.optimised_orbitals = true;
+    }
+    return MC_OK;
+}
+
+static mc_status read_forces(mc_reader *reader, const mc_element *estimator,
+                             const mc_system_spec *system, mc_estimator_spec *spec)
+{
+    if (system->cell.boundary != MC_OPEN)
+        return mc_fail_at(reader->err, spec->origin,
+                          "this estimator needs a molecule in an open cell; a <distortion> gives a "
+                          "force in a <crystal>");
+    spec->forces =
+        (mc_force_spec){.of_molecule = reader->shorthand != NULL,
+                        .warp_power = WARP_POWER,
+                        .node_distance = mc_get_real(estimator, "epsilon", -1),
+                        .history_time = mc_get_real(estimator, "history_time", HISTORY_TIME)};
+    return find_optimiser(reader, spec);
+}
+
+static mc_status read_columns(mc_reader *reader, const mc_element *estimator,
+                              const mc_system_spec *system, mc_estimator_spec *spec)
+{
+    (void)system;
+    if (mc_get_word(estimator, "mode", 1) != 0)
+        return mc_fail_at(reader->err, spec->origin,
+                          "mcrun does not compute forces by the modes bare and cep, but by acforce "
+                          "or <estimator type=\"forces\"/>");
+    const bool warps = mc_get_switch(estimator, "spacewarp", false);
+    spec->forces =
+        (mc_force_spec){.in_columns = true,
+                        .warp_power = warps ? mc_get_real(estimator, "swpow", WARP_POWER) : 0,
+                        .node_distance = mc_get_real(estimator, "epsilon", 0)};
+    return MC_OK;
+}
+
+const mc_estimator_type mc_forces_estimator = {
+    .rule = {.names = "forces",
+             .base = &mc_estimator_rule,
+             .attributes = MC_KEYS({.names = "name", .type = &mc_text_type},
+                                   {.names = "epsilon", .type = &node_distance_type},
+                                   {.names = "history_time", .type = &history_type})},
+    .kind = MC_FORCES,
+    .read = read_forces,
+};
+
+const mc_estimator_type mc_force_columns_estimator = {
+    .rule = {.names = "Force",
+             .base = &mc_estimator_rule,
+             .attributes = MC_KEYS({.names = "name", .type = &mc_text_type},
+                                   {.names = "mode", .type = &mode_type},
+                                   {.names = "spacewarp", .type = &mc_switch_type},
+                                   {.names = "swpow", .type = &warp_power_type},
+                                   {.names = "epsilon", .type = &node_distance_type}),
+             .inert_attributes = "source target psi delta fast_derivatives",
+             .dispensable = true},
+    .kind = MC_FORCES,
+    .gives_columns = true,
+    .read = read_columns,
+};

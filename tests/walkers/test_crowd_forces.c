@@ -1,0 +1,366 @@
+/* The forces' terms of single walkers, on any back end, against finite differences of the CPU's
+ * energies and ln|Psi| in double. */
+#include "cpu/backend.h"
+#include "hamiltonian/ion_energy.h"
+#include "support/crowd_fixture.h"
+#include "support/testing.h"
+
+enum { WALKERS = 3, WHOLE = 0, COLUMNS = 1 };
+static const double STEP = 2e-6;
+
+/* A crowd with whole forces, and QMCPACK's columns without the warp. */
+typedef struct {
+    sample *sample;
+    mc_observable list[2];
+    mc_observables observables;
+    int components;
+    test_crowd crowd;
+    mc_step_rule rule; /* of the last step */
+    double *terms;     /* [WALKERS][bins] */
+} subject;
+
+static mc_orbitals *set_of(const sample *s, int spin)
+{
+    const mc_orbitals *const *sets = s->setup.model.wavefunction.orbitals;
+    return spin > 0 && sets[1] == sets[0] ? NULL : (mc_orbitals *)sets[spin];
+}
+
+static bool is_s_function(const mc_lcao *lcao, int function)
+{
+    for (int k = 0; k < lcao->shell_count; k++)
+        if (lcao->shells[k].first_function == function) return lcao->shells[k].l == 0;
+    return false;
+}
+
+/* A cusp correction keeps its shape, which a difference shows only if the s parts stay. */
+static void make_up_response(sample *s)
+{
+    for (int spin = 0; spin < MC_SPINS; spin++) {
+        mc_orbitals *set = set_of(s, spin);
+        if (!set) continue;
+        const size_t size = 3 * (size_t)s->recipe.ions * set->lcao.function_count * set->count;
+        set->lcao.response = sample_allocate(s, size, sizeof(double));
+        for (size_t k = 0; k < size; k++) {
+            const int function = (int)(k / set->count % set->lcao.function_count);
+            if (!s->recipe.cusps || !is_s_function(&set->lcao, function))
+                set->lcao.response[k] = 0.1 * sample_noise(90 + spin, k);
+        }
+    }
+}
+
+static void open_subject(sample *s, bool mixed, double node_distance, subject *own)
+{
+    const int n = 3 * s->recipe.ions;
+    *own = (subject){.sample = s, .components = n};
+    own->list[WHOLE] = (mc_observable){.kind = MC_FORCES,
+                                       .size = (size_t)MC_FORCE_SUMS * n,
+                                       .forces = {n, 4, node_distance, false}};
+    own->list[COLUMNS] = (mc_observable){.kind = MC_FORCES,
+                                         .first = own->list[WHOLE].size,
+                                         .size = (size_t)MC_FORCE_COLUMNS * n,
+                                         .forces = {n, 0, node_distance, true}};
+    own->observables = (mc_observables){
+        .count = 2, .list = own->list, .bins = own->list[WHOLE].size + own->list[COLUMNS].size};
+    own->terms = sample_allocate(s, WALKERS * own->observables.bins, sizeof *own->terms);
+    const crowd_setting setting = {.mixed = mixed,
+                                   .walkers = WALKERS,
+                                   .spare_slots = 1,
+                                   .crowds = 2,
+                                   .observables = &own->observables,
+                                   .history_bytes =
+                                       mc_round_up(sizeof(double) * MC_FORCE_SEGMENTS * n, 16)};
+    crowd_open(s, setting, &own->crowd);
+}
+
+/* Makes a step, and reads each walker's terms by giving it all the weight. */
+static void take_terms(subject *own, mc_step_rule *rule)
+{
+    mc_error err;
+    test_crowd *crowd = &own->crowd;
+    const size_t count = own->observables.bins;
+    mc_bin *bins = sample_allocate(own->sample, count, sizeof *bins);
+    rule->forces = true;
+    own->rule = *rule;
+    crowd_step(crowd, rule);
+    for (int w = 0; w < WALKERS; w++) {
+        double weights[WALKERS] = {0};
+        weights[w] = 2;
+        assert_ok(crowd->ops->accumulate(crowd->crowds, WALKERS, crowd->ids, 0, 0, weights, &err));
+        assert_ok(crowd->ops->take_observables(crowd->crowds, bins, &err));
+        for (size_t k = 0; k < count; k++)
+            own->terms[w * count + k] =
+                ((double)bins[k].whole + 0x1p-32 * (double)bins[k].fraction) / 2;
+    }
+}
+
+static double term_of(const subject *own, int walker, int estimator, int kind, int component)
+{
+    return own->terms[walker * own->observables.bins + own->list[estimator].first +
+                      (size_t)kind * own->components + component];
+}
+
+/* What goes along with an ion. */
+typedef struct {
+    bool basis, response, electrons;
+} followers;
+
+static void move_ion(sample *s, int component, followers with, double step)
+{
+    s->setup.model.system.ion_positions[component / 3][component % 3] += step;
+    for (int spin = 0; spin < MC_SPINS && with.basis; spin++) {
+        const mc_orbitals *set = set_of(s, spin);
+        if (!set) continue;
+        const size_t size = (size_t)set->lcao.function_count * set->count;
+        set->lcao.centres[component / 3].position[component % 3] += step;
+        for (size_t k = 0; with.response && k < size; k++)
+            set->lcao.coefficients[k] += step * set->lcao.response[component * size + k];
+    }
+}
+
+static double warp_weight(const mc_system *system, int ion, const double r[3])
+{
+    double own = 0, total = 0;
+    for (int other = 0; other < system->ion_count; other++) {
+        const double *at = system->ion_positions[other];
+        const double k = pow(hypot(hypot(r[0] - at[0], r[1] - at[1]), r[2] - at[2]), -4);
+        total += k;
+        if (other == ion) own = k;
+    }
+    return own / total;
+}
+
+/* Moves the electrons, and returns the logarithm of the Jacobian. */
+static double warp(const mc_system *system, int component, double step, double (*positions)[3])
+{
+    double jacobian = 0;
+    for (int i = 0; i < system->electron_count; i++) {
+        double *r = positions[i], ahead[3] = {r[0], r[1], r[2]}, behind[3] = {r[0], r[1], r[2]};
+        ahead[component % 3] += 1e-5;
+        behind[component % 3] -= 1e-5;
+        jacobian += step / 2e-5 *
+                    (warp_weight(system, component / 3, ahead) -
+                     warp_weight(system, component / 3, behind));
+        r[component % 3] += step * warp_weight(system, component / 3, r);
+    }
+    return jacobian;
+}
+
+typedef struct {
+    double energy, potential,
+        log; /* of E_L; of E_L less its kinetic part; of ln|Psi| and half the Jacobian */
+} slopes;
+
+static void difference(const subject *own, int component, followers with, slopes found[WALKERS])
+{
+    mc_error err;
+    sample *s = own->sample;
+    const mc_system *system = &s->setup.model.system;
+    memset(found, 0, WALKERS * sizeof *found);
+    for (int sign = -1; sign <= 1; sign += 2) {
+        const double step = sign * STEP, scale = sign / (2 * STEP);
+        double *positions = sample_allocate(s, WALKERS * own->crowd.coordinates, sizeof(double));
+        memcpy(positions, own->crowd.positions, WALKERS * own->crowd.coordinates * sizeof(double));
+        for (int w = 0; w < WALKERS && with.electrons; w++)
+            found[w].log += scale / 2 *
+                            warp(system, component, step,
+                                 (double(*)[3])(positions + w * own->crowd.coordinates));
+        move_ion(s, component, with, step);
+        test_crowd exact;
+        mc_logarithm determinants[WALKERS];
+        mc_step_rule rule = own->rule;
+        rule.sweeps = 0;
+        rule.forces = false;
+        crowd_open(s, (crowd_setting){.backend = &mc_cpu_backend, .walkers = WALKERS}, &exact);
+        exact.positions = positions;
+        crowd_load(&exact);
+        assert_ok(exact.ops->read_determinants(exact.crowds, WALKERS, determinants, &err));
+        crowd_step(&exact, &rule);
+        for (int w = 0; w < WALKERS; w++) {
+            const mc_step_result *result = &exact.results[w];
+            double potential = mc_ion_pair_sum(system);
+            for (int term = MC_KINETIC + 1; term < MC_TERM_COUNT; term++)
+                potential += result->energy[term];
+            found[w].potential += scale * potential;
+            found[w].energy += scale * (potential + result->energy[MC_KINETIC]);
+            found[w].log += scale * (result->log_amplitude + determinants[w].modulus);
+        }
+        crowd_close(&exact);
+        move_ion(s, component, with, -step);
+    }
+}
+
+static double local_energy(const subject *own, int walker)
+{
+    double energy = mc_ion_pair_sum(&own->sample->setup.model.system);
+    for (int term = 0; term < MC_TERM_COUNT; term++)
+        energy += own->crowd.results[walker].energy[term];
+    return energy;
+}
+
+/* Rounding in floats goes with the size of what is added up, for which the largest term stands. */
+static void assert_term(const subject *own, int walker, const char *name, int component,
+                        double found, double expected)
+{
+    double size = 1;
+    for (int c = 0; c < own->components; c++)
+        size = fmax(size, fabs(term_of(own, walker, COLUMNS, MC_FORCE_HF, c)) +
+                              fabs(term_of(own, walker, COLUMNS, MC_FORCE_PULAY, c)));
+    const double tolerance =
+        (crowd_uses_floats(&own->crowd) ? 1e-3 : 2e-6) * (size + fabs(expected));
+    if (!(fabs(found - expected) <= tolerance))
+        fail_msg("walker %d, component %d: %s is %.10g; expected %.10g within %.2g", walker,
+                 component, name, found, expected, tolerance);
+}
+
+static void assert_slopes(subject *own)
+{
+    const bool has_ion_terms = own->sample->setup.model.wavefunction.jastrow_count > 0;
+    for (int c = 0; c < own->components; c++) {
+        slopes warped[WALKERS], fixed[WALKERS], alone[WALKERS];
+        difference(own, c, (followers){true, true, true}, warped);
+        difference(own, c, (followers){.basis = true}, fixed);
+        if (!has_ion_terms) difference(own, c, (followers){0}, alone);
+        for (int w = 0; w < WALKERS; w++) {
+            const double energy = local_energy(own, w), q = term_of(own, w, WHOLE, MC_FORCE_Q, c),
+                         hf = term_of(own, w, COLUMNS, MC_FORCE_HF, c),
+                         wfgrad = term_of(own, w, COLUMNS, MC_FORCE_WFGRAD, c);
+            assert_term(own, w, "D E_L", c, term_of(own, w, WHOLE, MC_FORCE_SLOPE, c),
+                        warped[w].energy);
+            assert_term(own, w, "q", c, q, 2 * warped[w].log);
+            assert_term(own, w, "E q", c, term_of(own, w, WHOLE, MC_FORCE_ENERGY_Q, c), energy * q);
+            assert_term(own, w, "hf + pulay", c, hf + term_of(own, w, COLUMNS, MC_FORCE_PULAY, c),
+                        -fixed[w].energy);
+            assert_term(own, w, "wfgrad", c, wfgrad, -fixed[w].log);
+            assert_term(own, w, "Ewfgrad", c, term_of(own, w, COLUMNS, MC_FORCE_EWFGRAD, c),
+                        energy * wfgrad);
+            if (!has_ion_terms) assert_term(own, w, "hf", c, hf, -alone[w].potential);
+        }
+    }
+}
+
+/* T-moves that are made in the sweep leave the walkers where they were measured, and with DLA give
+ * the negative terms their Jastrow ratios. */
+static void slopes_match_differences(sample *s, bool mixed)
+{
+    subject own;
+    mc_step_rule rule =
+        s->recipe.dla && s->recipe.separable ? dmc_rule(MC_T_MOVES_METROPOLIS) : vmc_rule();
+    rule.timestep = 0.01;
+    make_up_response(s);
+    open_subject(s, mixed, 0, &own);
+    take_terms(&own, &rule);
+    assert_slopes(&own);
+    crowd_close(&own.crowd);
+}
+
+static void warped_forces_sum_to_zero(sample *s, bool mixed)
+{
+    subject own;
+    mc_step_rule rule = vmc_rule();
+    open_subject(s, mixed, 0, &own);
+    take_terms(&own, &rule);
+    for (int w = 0; w < WALKERS; w++)
+        for (int k = 0; k < 6; k++) {
+            double sum = 0;
+            for (int c = k % 3; c < own.components; c += 3)
+                sum += term_of(&own, w, WHOLE, k < 3 ? MC_FORCE_SLOPE : MC_FORCE_Q, c);
+            assert_term(&own, w, "the sum", k, sum, 0);
+        }
+    crowd_close(&own.crowd);
+}
+
+/* The walkers stand still, so each step adds the same slope. Halfway, one is replaced by another.
+ */
+static void history_sums_the_last_steps(sample *s, bool mixed)
+{
+    enum { STEPS_IN_A_SEGMENT = 2, STEPS = 14 };
+    mc_error err;
+    subject own;
+    mc_step_rule rule = vmc_rule();
+    rule.sweeps = 0;
+    open_subject(s, mixed, 0, &own);
+    take_terms(&own, &rule);
+    const double slope = term_of(&own, 1, WHOLE, MC_FORCE_SLOPE, 4),
+                 q = term_of(&own, 1, WHOLE, MC_FORCE_Q, 4);
+    for (int step = 0; step < STEPS; step++) {
+        const int segment = step / STEPS_IN_A_SEGMENT, begun = step % STEPS_IN_A_SEGMENT;
+        rule.force_history = (mc_force_history){0.1, 0.4, segment % MC_FORCE_SEGMENTS, begun == 0};
+        if (step == STEPS / 2)
+            assert_ok(own.crowd.ops->clone(own.crowd.crowds, 1, &(int){1}, &(int){2}, &err));
+        take_terms(&own, &rule);
+        const double kept = fmin(segment, MC_FORCE_SEGMENTS - 1) * STEPS_IN_A_SEGMENT + begun;
+        const int walker = step < STEPS / 2 ? 1 : 2;
+        assert_term(&own, walker, "q", step, term_of(&own, walker, WHOLE, MC_FORCE_Q, 4),
+                    q - 0.1 * (kept + 0.4) * slope);
+    }
+    crowd_close(&own.crowd);
+}
+
+static void samples_near_a_node_are_weighed_down(sample *s, bool mixed)
+{
+    const double distance = 2;
+    subject plain, weighed;
+    mc_step_rule rule = vmc_rule();
+    rule.sweeps = 0;
+    open_subject(s, mixed, 0, &plain);
+    open_subject(s, mixed, distance, &weighed);
+    take_terms(&plain, &rule);
+    take_terms(&weighed, &rule);
+    for (int w = 0; w < WALKERS; w++) {
+        reference_walker walker;
+        double squares[2] = {0, 0}, v[3];
+        reference_walker_create(s, plain.crowd.positions + w * plain.crowd.coordinates, &walker);
+        for (int i = 0; i < s->recipe.up + s->recipe.down; i++) {
+            reference_velocity(&walker, i, walker.positions[i], v);
+            squares[WHOLE] = fmax(squares[WHOLE], mc_dot(v, v));
+            squares[COLUMNS] += mc_dot(v, v);
+        }
+        reference_walker_release(&walker);
+        for (int estimator = WHOLE; estimator <= COLUMNS; estimator++) {
+            const double x = 1 / (distance * sqrt(squares[estimator]));
+            assert_true(x < 1);
+            assert_term(&plain, w, "the weighed slope", estimator,
+                        term_of(&weighed, w, estimator, 0, 1),
+                        (9 * pow(x, 2) - 15 * pow(x, 4) + 7 * pow(x, 6)) *
+                            term_of(&plain, w, estimator, 0, 1));
+        }
+    }
+    crowd_close(&plain.crowd);
+    crowd_close(&weighed.crowd);
+}
+
+static bool has_pade_terms(const sample_recipe *recipe)
+{
+    return recipe->jastrow == PADE_JASTROW;
+}
+
+// clang-format off
+static const sample_recipe recipes[] = {
+    {"bare", OPEN_CELL, .ions = 3, .up = 2, .down = 2, .orbitals = GAUSSIANS},
+    {"high-l", OPEN_CELL, .ions = 2, .up = 2, .down = 1, .orbitals = HIGH_GAUSSIANS, .quadrature_rule = 5},
+    {"slaters-cusps", OPEN_CELL, .ions = 2, .up = 3, .down = 2, .orbitals = SLATERS, .two_sets = true,
+     .jastrow = PADE_JASTROW, .cusps = true},
+    {"only-down", OPEN_CELL, .ions = 2, .down = 2, .orbitals = GAUSSIANS, .jastrow = SPLINE_JASTROW, .quadrature_rule = 3},
+    {"jastrow-only", OPEN_CELL, .ions = 2, .up = 10, .down = 8, .jastrow = MANY_JASTROWS, .quadrature_rule = 2},
+    {"three-body", OPEN_CELL, .ions = 4, .up = 3, .down = 2, .orbitals = GAUSSIANS, .jastrow = MANY_JASTROWS,
+     .quadrature_rule = 2, .three_body = true},
+    {"separable", OPEN_CELL, .ions = 4, .up = 3, .down = 2, .orbitals = GAUSSIANS, .jastrow = SPLINE_JASTROW,
+     .quadrature_rule = 4, .separable = true},
+    {"dla", OPEN_CELL, .ions = 2, .up = 2, .down = 3, .orbitals = GAUSSIANS, .two_sets = true, .jastrow = SPLINE_JASTROW,
+     .quadrature_rule = 2, .dla = true},
+    {"dla-t-moves", OPEN_CELL, .ions = 2, .up = 2, .down = 3, .orbitals = GAUSSIANS, .jastrow = SPLINE_JASTROW,
+     .quadrature_rule = 2, .dla = true, .separable = true, .three_body = true},
+    {"expansion", OPEN_CELL, .ions = 2, .up = 3, .down = 2, .orbitals = GAUSSIANS, .jastrow = SPLINE_JASTROW,
+     .quadrature_rule = 2, .cusps = true, .terms = 10},
+    {0}};
+// clang-format on
+
+int main(void)
+{
+    const crowd_check checks[] = {CROWD_CHECK(slopes_match_differences, NULL),
+                                  CROWD_CHECK(warped_forces_sum_to_zero, has_pseudopotentials),
+                                  CROWD_CHECK(history_sums_the_last_steps, has_pade_terms),
+                                  CROWD_CHECK(samples_near_a_node_are_weighed_down, has_pade_terms),
+                                  {0}};
+    return run_crowd_checks(checks, recipes);
+}

@@ -74,6 +74,14 @@ def override_parameters(good: Path) -> None:
     (good / "input.xml").write_text(text.replace("</wavefunction>", override))
 
 
+def rotate_orbitals(good: Path) -> None:
+    text = (good / "input.xml").read_text().replace('"LCAOBSet" size="1"', '"LCAOBSet"')
+    text = re.sub("<coefficient .*", "", text)
+    rotated = r'<rotated_sposet name="occupied">\g<0><opt_vars>0.2</opt_vars></rotated_sposet>'
+    (good / "input.xml").write_text(re.sub("(?s)<sposet .*</sposet>", rotated, text))
+    override_parameters(good)
+
+
 def list_inputs(good: Path) -> None:
     (good / "inputs.txt").write_text("# two twists\ninput.xml\r\n  runs/other.xml 0.5\n")
 
@@ -164,6 +172,8 @@ TARGETS = {
     "parameters": Target(
         "fuzz_hdf5", "helium/helium.xml", "helium.s000.vp.h5", override_parameters
     ),
+    "rotation": Target("fuzz_hdf5", "helium/helium.xml", "helium.s000.vp.h5", rotate_orbitals),
+    "rotated-set": Target("fuzz_xml", "helium/helium.xml", "input.xml", rotate_orbitals),
     "results": Target(
         "fuzz_hdf5", "helium/helium.xml", "helium.results.h5", leave_blocks_to_resume
     ),

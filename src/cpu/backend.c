@@ -376,11 +376,30 @@ static mc_status samples_transposed_times(mc_crowds *crowds, int columns, const 
     return MC_OK;
 }
 
-static mc_status sample_moments(mc_crowds *crowds, const double *centre, const double *energies,
-                                const double *weights, double *out, mc_error *err)
+static mc_status sample_moments(mc_crowds *crowds, int count, const double *centre,
+                                const double *energies, const double *weights, double *out,
+                                mc_error *err)
 {
     (void)err;
-    mc_sample_matrix_moments(&crowds->samples, centre, energies, weights, out);
+    mc_sample_matrix_moments(&crowds->samples, count, (mc_centring){centre, energies, weights},
+                             out);
+    return MC_OK;
+}
+
+static mc_status sample_moments_times(mc_crowds *crowds, const double *centre,
+                                      const double *energies, const double *weights, int blocks,
+                                      const double *v, double *out, mc_error *err)
+{
+    (void)err;
+    mc_sample_matrix_moments_times(&crowds->samples, (mc_centring){centre, energies, weights},
+                                   blocks, v, out);
+    return MC_OK;
+}
+
+static mc_status sample_squares(mc_crowds *crowds, int first, double *out, mc_error *err)
+{
+    (void)err;
+    mc_sample_matrix_squares(&crowds->samples, first, out);
     return MC_OK;
 }
 
@@ -473,6 +492,8 @@ static const mc_crowd_ops ops = {.open = open_tables,
                                  .samples_times = samples_times,
                                  .samples_transposed_times = samples_transposed_times,
                                  .sample_moments = sample_moments,
+                                 .sample_moments_times = sample_moments_times,
+                                 .sample_squares = sample_squares,
                                  .accumulate = accumulate,
                                  .take_observables = take_observables,
                                  .copy_histories = copy_histories,

@@ -2,6 +2,7 @@
 #include "cpu/derivatives.h"
 
 #include "cpu/hamiltonian/quadrature.h"
+#include "cpu/rotation_derivatives.h"
 
 #include <string.h>
 
@@ -11,12 +12,14 @@ struct mc_differentiator {
     int term_count, *terms;         /* the Jastrow terms that own a block */
     mc_coefficient_sums *sums;      /* [jastrow_coefficients] */
     double (*jastrow_gradients)[3]; /* [electrons] */
+    mc_rotation_scratch *rotations; /* NULL unless there are angles */
 };
 
 mc_status mc_differentiator_create(mc_differentiator **differentiator,
-                                   const mc_derivatives *derivatives, const mc_model *model,
+                                   const mc_derivatives *derivatives, const mc_step_tables *tables,
                                    mc_arena *arena, mc_error *err)
 {
+    const mc_model *model = tables->model;
     MC_TRY(MC_ALLOCATE(arena, *differentiator, 1, err));
     mc_differentiator *self = *differentiator;
     self->derivatives = derivatives;
@@ -26,6 +29,8 @@ mc_status mc_differentiator_create(mc_differentiator **differentiator,
         if (derivatives->blocks[b].owner == MC_JASTROW_OWNER)
             self->terms[self->term_count++] = derivatives->blocks[b].term;
     MC_TRY(MC_ALLOCATE(arena, self->sums, model->wavefunction.jastrow_coefficients, err));
+    if (derivatives->rotation_count > 0)
+        MC_TRY(mc_rotation_scratch_create(&self->rotations, model, &tables->fermion, arena, err));
     return MC_ALLOCATE(arena, self->jastrow_gradients, model->system.electron_count, err);
 }
 
@@ -55,7 +60,7 @@ static void visit_walker(mc_worker *worker)
     const mc_differentiator *self = worker->differentiator;
     const mc_system *system = &self->model->system;
     const mc_quadrature *quadrature = &worker->quadrature;
-    const bool projectors = !self->model->hamiltonian.nonlocal.determinant_only;
+    const bool projectors = !quadrature->determinant_only;
     const bool spin_orbit = self->model->hamiltonian.nonlocal.spin_orbit_counts;
     const int points = projectors || spin_orbit || quadrature->l2 ? quadrature->point_count : 0;
     memset(self->sums, 0, self->model->wavefunction.jastrow_coefficients * sizeof *self->sums);
@@ -94,8 +99,7 @@ static void finish_jastrow_term(mc_worker *worker, const mc_derivative_block *bl
     }
 }
 
-static void differentiate_multideterminant(mc_worker *worker, const mc_derivative_block *block,
-                                           double *o, double *e)
+static mc_one_electron_operator find_operator(mc_worker *worker)
 {
     const mc_differentiator *self = worker->differentiator;
     const mc_quadrature *quadrature = &worker->quadrature;
@@ -104,10 +108,9 @@ static void differentiate_multideterminant(mc_worker *worker, const mc_derivativ
     if (quadrature->point_count > 0) mc_quadrature_find_terms(worker, 0);
     for (int p = 0; quadrature->l2 && p < quadrature->point_count; p++)
         quadrature->terms[p] += quadrature->l2[p];
-    const mc_one_electron_operator energy = {
-        self->jastrow_gradients, worker->tables->inverse_masses, quadrature->point_count,
-        quadrature->points, quadrature->terms};
-    worker->fermion_ops->differentiate(worker->fermion, block, &energy, o, e);
+    return (mc_one_electron_operator){self->jastrow_gradients, worker->tables->inverse_masses,
+                                      quadrature->point_count, quadrature->points,
+                                      quadrature->terms};
 }
 
 void mc_differentiate(mc_worker *worker, double *row)
@@ -121,13 +124,22 @@ void mc_differentiate(mc_worker *worker, double *row)
     }
     if (self->term_count > 0) visit_walker(worker);
     const int count = mc_parameter_count(self->derivatives);
+    mc_one_electron_operator energy = {0};
+    if (self->rotations || mc_linear_count(self->derivatives) > 0) energy = find_operator(worker);
     for (int b = 0; b < self->derivatives->block_count; b++) {
         const mc_derivative_block *block = &self->derivatives->blocks[b];
         double *o = row + block->first, *e = o + count;
         switch (block->owner) {
         case MC_JASTROW_OWNER: finish_jastrow_term(worker, block, o, e); break;
-        case MC_EXPANSION_OWNER: differentiate_multideterminant(worker, block, o, e); break;
+        case MC_EXPANSION_OWNER:
+            worker->fermion_ops->differentiate(worker->fermion, block, &energy, o, e);
+            break;
         }
+    }
+    if (self->rotations) {
+        double *o = row + count - self->derivatives->rotation_count;
+        mc_differentiate_rotations(worker, self->rotations, self->derivatives, &energy, o,
+                                   o + count);
     }
     mc_stopwatch_lap(worker->stopwatch, MC_PART_DERIVATIVES);
 }

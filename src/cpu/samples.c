@@ -3,9 +3,10 @@
 #include "base/lapack.h"
 
 #include <omp.h>
+#include <stdint.h>
 #include <string.h>
 
-enum { CHUNK_ROWS = 256, TILE = 128 };
+enum { CHUNK_ROWS = 256, TILE = 128, SLABS = 64 };
 
 size_t mc_sample_matrix_bytes(int capacity, int parameters)
 {
@@ -49,20 +50,26 @@ void mc_sample_matrix_times(const mc_sample_matrix *samples, bool transposed, in
     }
 }
 
-static void centre_row(int parameters, const double *z, const double *centre, double energy,
-                       double weight, double *x)
+static const double *row_of(const mc_sample_matrix *samples, int s)
 {
-    for (int p = 0; p < parameters; p++) {
-        const double o = z[p] - centre[p];
-        x[p] = weight * o;
-        x[parameters + p] = weight * (z[parameters + p] + energy * o);
+    return samples->z + (size_t)s * samples->columns;
+}
+
+static void centre_row(const mc_sample_matrix *samples, int s, int count, mc_centring x,
+                       double *out)
+{
+    const double *z = row_of(samples, s), *e = z + samples->columns / 2;
+    for (int p = 0; p < count; p++) {
+        const double o = z[p] - x.centre[p];
+        out[p] = x.weights[s] * o;
+        out[count + p] = x.weights[s] * (e[p] + x.energies[s] * o);
     }
 }
 
 /* Adds the products of the chunk's first rows to the tiles on and below the diagonal. */
-static void add_chunk(const mc_sample_matrix *samples, int rows, double *out)
+static void add_chunk(const mc_sample_matrix *samples, int rows, int n, double *out)
 {
-    const int n = samples->columns, tiles = (n + TILE - 1) / TILE;
+    const int tiles = (n + TILE - 1) / TILE;
 #pragma omp for schedule(dynamic)
     for (int tile = 0; tile < tiles * tiles; tile++) {
         const int i = tile / tiles * TILE, j = tile % tiles * TILE;
@@ -74,10 +81,10 @@ static void add_chunk(const mc_sample_matrix *samples, int rows, double *out)
     }
 }
 
-void mc_sample_matrix_moments(const mc_sample_matrix *samples, const double *centre,
-                              const double *energies, const double *weights, double *out)
+void mc_sample_matrix_moments(const mc_sample_matrix *samples, int count, mc_centring x,
+                              double *out)
 {
-    const size_t n = (size_t)samples->columns;
+    const size_t n = 2 * (size_t)count;
     memset(out, 0, n * n * sizeof *out);
 #pragma omp parallel num_threads(samples->threads)
     {
@@ -86,11 +93,80 @@ void mc_sample_matrix_moments(const mc_sample_matrix *samples, const double *cen
             const int rows = block_length(first, samples->rows, CHUNK_ROWS);
 #pragma omp for
             for (int s = first; s < first + rows; s++)
-                centre_row(samples->columns / 2, samples->z + s * n, centre, energies[s],
-                           weights[s], samples->chunk + (s - first) * n);
-            add_chunk(samples, rows, out);
+                centre_row(samples, s, count, x, samples->chunk + (s - first) * n);
+            add_chunk(samples, rows, (int)n, out);
         }
     }
     for (size_t i = 0; i < n; i++)
         for (size_t j = 0; j < i; j++) out[j * n + i] = out[i * n + j];
+}
+
+static void add_diagonals(const mc_sample_matrix *samples, int s, mc_centring x,
+                          double *restrict sums)
+{
+    const ptrdiff_t count = samples->columns / 2;
+    const double *z = row_of(samples, s), weight = x.weights[s], energy = x.energies[s];
+    for (int p = 0; p < count; p++) {
+        const double o = weight * (z[p] - x.centre[p]), e = weight * z[count + p] + energy * o;
+        sums[p] += o * o;
+        sums[count + p] += o * e;
+        sums[2 * count + p] += e * e;
+    }
+}
+
+/* The rows are added whole; sums[3 P + block] gets the multiple of the centre to take off. */
+static void add_products(const mc_sample_matrix *samples, int s, mc_centring x, int blocks,
+                         const double *v, double centre_v, double *sums)
+{
+    const int count = samples->columns / 2;
+    const double *z = row_of(samples, s), weight = x.weights[s] * x.weights[s];
+    const double o = weight * (cblas_ddot(count, z, 1, v, 1) - centre_v);
+    const double e = weight * cblas_ddot(count, z + count, 1, v, 1) + x.energies[s] * o;
+    const double factors[3] = {o, e, x.energies[s] * e};
+    for (ptrdiff_t block = 0; block < blocks && block < 3; block++) {
+        cblas_daxpy(count, factors[block], z, 1, sums + block * count, 1);
+        sums[3L * count + block] += factors[block];
+    }
+    if (blocks == 3) cblas_daxpy(count, e, z + count, 1, sums + 2L * count, 1);
+}
+
+void mc_sample_matrix_moments_times(const mc_sample_matrix *samples, mc_centring x, int blocks,
+                                    const double *v, double *out)
+{
+    const size_t count = (size_t)samples->columns / 2, stride = 3 * count + 3;
+    memset(samples->chunk, 0, SLABS * stride * sizeof *out);
+#pragma omp parallel num_threads(samples->threads)
+    {
+        omp_set_num_threads(1);
+        const double centre_v = v ? cblas_ddot((int)count, x.centre, 1, v, 1) : 0;
+#pragma omp for schedule(dynamic)
+        for (int64_t slab = 0; slab < SLABS; slab++)
+            for (int s = (int)(samples->rows * slab / SLABS);
+                 s < samples->rows * (slab + 1) / SLABS; s++)
+                if (v)
+                    add_products(samples, s, x, blocks, v, centre_v,
+                                 samples->chunk + slab * stride);
+                else
+                    add_diagonals(samples, s, x, samples->chunk + slab * stride);
+    }
+    memset(out, 0, blocks * count * sizeof *out);
+    for (const double *sums = samples->chunk; sums < samples->chunk + SLABS * stride;
+         sums += stride)
+        for (size_t block = 0; block < (size_t)blocks; block++)
+            for (size_t p = 0; p < count; p++)
+                out[block * count + p] +=
+                    sums[block * count + p] - sums[3 * count + block] * x.centre[p];
+}
+
+void mc_sample_matrix_squares(const mc_sample_matrix *samples, int first, double *out)
+{
+#pragma omp parallel num_threads(samples->threads)
+    {
+        omp_set_num_threads(1);
+#pragma omp for
+        for (int s = 0; s < samples->rows; s++) {
+            const double *o = row_of(samples, s) + first;
+            out[s] = cblas_ddot(samples->columns / 2 - first, o, 1, o, 1);
+        }
+    }
 }

@@ -82,8 +82,8 @@ static mc_status create_worker(const mc_step_tables *tables, const mc_layout *la
     MC_TRY(mc_surroundings_create(&w->around, system, arena, err));
     MC_TRY(mc_cpu_jastrow_create_scratch(&tables->jastrow, system, &w->around, arena, err));
     if (layout->derivatives)
-        MC_TRY(mc_differentiator_create(&w->differentiator, layout->derivatives, tables->model,
-                                        arena, err));
+        MC_TRY(
+            mc_differentiator_create(&w->differentiator, layout->derivatives, tables, arena, err));
     if (layout->observables)
         MC_TRY(mc_observer_create(&w->observer, layout->observables, tables->model, arena, err));
     if (layout->forward_walking)
@@ -95,6 +95,7 @@ static mc_status create_worker(const mc_step_tables *tables, const mc_layout *la
     }
     MC_TRY(MC_ALLOCATE(arena, w->coulomb_scratch, tables->coulomb.scratch_reals, err));
     MC_TRY(mc_quadrature_create(&w->quadrature, tables->model, &tables->jastrow, arena, err));
+    w->quadrature.determinant_only &= !layout->without_dla;
     if (mc_force_bins(layout->observables) == 0) return MC_OK;
     return mc_cpu_forces_create(w, layout->observables, first, arena, err);
 }
@@ -170,6 +171,15 @@ static mc_status reload(mc_step_tables *tables, mc_arena *arena, mc_error *err)
 {
     mc_cpu_jastrow jastrow;
     MC_TRY(mc_cpu_jastrow_build(&jastrow, tables->model, arena, err));
+    const mc_wavefunction *psi = &tables->model->wavefunction;
+    mc_cpu_orbitals *sets = tables->fermion.orbitals, rotated[MC_SPINS];
+    for (int spin = 0; sets && spin < MC_SPINS; spin++) {
+        rotated[spin] = sets[spin];
+        if (psi->rotations[spin])
+            MC_TRY(mc_cpu_orbitals_build(&rotated[spin], psi->orbitals[spin], sets[spin].count,
+                                         sets[spin].parts, arena, err));
+    }
+    for (int spin = 0; sets && spin < MC_SPINS; spin++) sets[spin] = rotated[spin];
     tables->jastrow = jastrow;
     return MC_OK;
 }

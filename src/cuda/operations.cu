@@ -15,6 +15,25 @@ mc_pool &pool_of(mc_crowds *crowds)
     return pool;
 }
 
+mc_status upload_orbitals(mc_device_tables &tables, mc_error *err)
+{
+    const mc_wavefunction &psi = tables.source->wavefunction;
+    const mc_device_model &model = tables.model;
+    mc_queue &queue = mc_has_rotations(&psi) ? tables.rotated : tables.queue;
+    tables.rotated.release();
+    tables.revision = mc_orbitals_revision(&psi);
+    for (int spin = 0; spin < MC_SPINS; spin++) {
+        const mc_orbital_set *same_table =
+            spin > 0 && psi.orbitals[spin] == psi.orbitals[0] ? tables.orbitals : nullptr;
+        if (model.spinors && spin == 0)
+            MC_TRY(mc_upload_spinors(queue, model, *psi.orbitals[0], tables.orbitals, err));
+        else
+            MC_TRY(mc_upload_orbitals(queue, model, psi.orbitals[spin], model.spins[spin].orbitals,
+                                      same_table, &tables.orbitals[spin], err));
+    }
+    return queue.finish(err);
+}
+
 mc_status upload_tables(mc_device_tables &tables, mc_error *err)
 {
     const mc_wavefunction &psi = tables.source->wavefunction;
@@ -22,16 +41,8 @@ mc_status upload_tables(mc_device_tables &tables, mc_error *err)
     tables.fermion = psi.expansion ? mc_multideterminant_part() : mc_slater_part();
     MC_TRY(mc_upload_model(tables.queue, *tables.source, &tables.model, err));
     mc_upload_parameters(tables.queue, tables.parameters, *tables.source, &tables.model);
-    for (int spin = 0; spin < MC_SPINS; spin++) {
-        const mc_orbital_set *same_table =
-            spin > 0 && psi.orbitals[spin] == psi.orbitals[0] ? tables.orbitals : nullptr;
-        if (model.spinors && spin == 0)
-            MC_TRY(mc_upload_spinors(tables.queue, model, *psi.orbitals[0], tables.orbitals, err));
-        else
-            MC_TRY(mc_upload_orbitals(tables.queue, model, psi.orbitals[spin],
-                                      model.spins[spin].orbitals, same_table,
-                                      &tables.orbitals[spin], err));
-    }
+    if (mc_has_rotations(&psi)) tables.rotated.open(tables.options.device_index);
+    MC_TRY(upload_orbitals(tables, err));
     tables.spins_alike =
         psi.orbitals[0] == psi.orbitals[1] && model.spins[0].orbitals == model.spins[1].orbitals;
     return tables.queue.finish(err);
@@ -168,6 +179,8 @@ mc_status reload_parameters(mc_tables *handle, mc_crowds *crowds, mc_error *err)
     mc_device_tables &tables = *reinterpret_cast<mc_device_tables *>(handle);
     mc_upload_parameters(tables.queue, tables.parameters, *tables.source, &tables.model);
     MC_TRY(tables.queue.finish(err));
+    if (tables.revision != mc_orbitals_revision(&tables.source->wavefunction))
+        MC_TRY(upload_orbitals(tables, err));
     return crowds ? pool_of(crowds).finish(err) : MC_OK;
 }
 
@@ -191,11 +204,27 @@ mc_status samples_transposed_times(mc_crowds *crowds, int columns, const double 
     return pool.finish(err);
 }
 
-mc_status sample_moments(mc_crowds *crowds, const double *centre, const double *energies,
+mc_status sample_moments(mc_crowds *crowds, int count, const double *centre, const double *energies,
                          const double *weights, double *out, mc_error *err)
 {
     mc_pool &pool = pool_of(crowds);
-    pool.samples.moments(pool.queue(), centre, energies, weights, out);
+    pool.samples.moments(pool.queue(), count, centre, energies, weights, out);
+    return pool.finish(err);
+}
+
+mc_status sample_moments_times(mc_crowds *crowds, const double *centre, const double *energies,
+                               const double *weights, int blocks, const double *v, double *out,
+                               mc_error *err)
+{
+    mc_pool &pool = pool_of(crowds);
+    pool.samples.moments_times(pool.queue(), centre, energies, weights, blocks, v, out);
+    return pool.finish(err);
+}
+
+mc_status sample_squares(mc_crowds *crowds, int first, double *out, mc_error *err)
+{
+    mc_pool &pool = pool_of(crowds);
+    pool.samples.squares(pool.queue(), first, out);
     return pool.finish(err);
 }
 
@@ -274,6 +303,8 @@ extern const mc_crowd_ops MC_NAME(mc_cuda_ops) = {open_tables,
                                                   samples_times,
                                                   samples_transposed_times,
                                                   sample_moments,
+                                                  sample_moments_times,
+                                                  sample_squares,
                                                   accumulate,
                                                   take_observables,
                                                   copy_histories,

@@ -51,6 +51,7 @@ mc_status mc_pool::create(const mc_device_tables &model_tables, const mc_layout 
         stepper->profile = tables->options.profile ? profile : nullptr;
     }
     all.model = tables->model;
+    all.model.determinant_only &= !layout.without_dla;
     all.scratch = plan.scratch;
     all.records = queue().allocate<char>(capacity * all.model.record_bytes);
     all.scratches = queue().allocate<char>(capacity * plan.scratch.bytes);
@@ -67,6 +68,10 @@ mc_status mc_pool::create(const mc_device_tables &model_tables, const mc_layout 
 
     if (layout.derivatives)
         derivatives = mc_upload_derivatives(queue(), *tables->source, *layout.derivatives);
+    for (int c = 0; layout.derivatives && c < plan.crowds; c++)
+        MC_TRY(steppers[c].rotations.create(steppers[c].queue, *tables->source, all.model,
+                                            *layout.derivatives, layout.capacity, plan.crowds,
+                                            c > 0 ? &steppers[0].rotations : nullptr, err));
     samples.create(queue(), layout.derivatives ? layout.sample_capacity : 0, derivatives.count);
     if (layout.observables || layout.forward_walking) weights.allocate(queue(), capacity);
     if (layout.observables)

@@ -21,11 +21,18 @@ void mc_queue::open(int device_index)
     check(cudaEventCreateWithFlags(&reached, cudaEventDisableTiming), "create an event");
 }
 
-mc_queue::~mc_queue()
+void mc_queue::release()
 {
     for (const allocation *block = newest; block; block = block->older)
         check(block->pinned ? cudaFreeHost(block->memory) : cudaFree(block->memory), "free memory");
+    newest = nullptr;
+    device_bytes = 0;
+    mc_arena_release(&records);
+}
 
+mc_queue::~mc_queue()
+{
+    release();
     if (blas) check_blas(cublasDestroy(blas), "stop cuBLAS");
     if (reached) check(cudaEventDestroy(reached), "destroy an event");
     if (stream) check(cudaStreamDestroy(stream), "destroy a stream");

@@ -142,6 +142,9 @@ class mc_queue
         return copied;
     }
 
+    /* Frees all its memory, which no work may still need. */
+    void release();
+
     size_t allocated_bytes() const
     {
         return device_bytes;

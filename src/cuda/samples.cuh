@@ -19,12 +19,20 @@ class mc_sample_matrix
 
     void times(mc_queue &queue, int columns, const double *v, double *out) const;
     void transposed_times(mc_queue &queue, int columns, const double *v, double *out) const;
-    void moments(mc_queue &queue, const double *centre, const double *energies,
+    void moments(mc_queue &queue, int count, const double *centre, const double *energies,
                  const double *weights, double *out);
+    void moments_times(mc_queue &queue, const double *centre, const double *energies,
+                       const double *weights, int blocks, const double *v, double *out);
+    void squares(mc_queue &queue, int first, double *out) const;
 
   private:
-    int width = 0;
+    int width = 0, most_rows = 0;
     double *z = nullptr, *by_row[2] = {}, *by_column = nullptr;
-    double *chunk = nullptr,
-           *gram = nullptr; /* made on first use: a matrix-free method needs neither */
+    /* Made on first use. */
+    double *chunk = nullptr, *gram = nullptr;
+    int gram_count = 0;
+    double *products = nullptr, *slabs = nullptr;
+
+    void send_centring(mc_queue &queue, int count, const double *centre, const double *energies,
+                       const double *weights) const;
 };

@@ -73,6 +73,7 @@ void mc_stepper::differentiate()
     mc_differentiate_jastrow(queue, crowd, derivatives);
     if (derivatives.expansion.count > 0)
         tables->fermion->differentiate(queue, crowd, tables->orbitals, derivatives);
+    rotations.differentiate(queue, crowd, *tables->fermion, derivatives);
 }
 
 bool mc_stepper::has_t_move_rounds() const

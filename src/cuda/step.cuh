@@ -2,6 +2,7 @@
 #pragma once
 #include "base/clock.h"
 #include "cuda/estimators/forces.cuh"
+#include "cuda/rotation_derivatives.cuh"
 #include "cuda/tables.cuh"
 
 inline namespace MC_KIND_NAMES
@@ -13,6 +14,7 @@ struct mc_stepper {
     mc_crowd crowd;
     mc_device_derivatives derivatives;
     mc_device_forces forces;
+    mc_rotation_pass rotations;
     const mc_device_tables *tables;
     const mc_kernel_layout *plan;
     const mc_inverter *inverter; /* the pool's, like the next; for all-electron moves */

@@ -4,7 +4,7 @@
 
 #include "cuda/estimators/ancestors.cuh"
 #include "cuda/estimators/forces.cuh"
-
+#include "cuda/rotation_derivatives.cuh"
 #include "cuda/samples.cuh"
 #include "determinant/panel.cuh"
 #include "orbitals/spinor.h"
@@ -157,6 +157,8 @@ void lay_out_scratch(const mc_device_tables &tables, const mc_layout &layout,
     at.all_electron_steps =
         slices.add<mc_all_electron_step>(layout.all_electron_moves ? electrons : 0);
     tables.fermion->lay_out_scratch(model, *plan, slices);
+    if (layout.derivatives && layout.derivatives->rotation_count > 0 && !at.term_factors)
+        at.term_factors = slices.add<mc_real>(points);
     at.bytes = mc_round_up(slices.bytes, 256);
 }
 
@@ -197,17 +199,20 @@ mc_status mc_plan_resources(const mc_device_tables &tables, const mc_layout &lay
                                                              mc_parameter_count(layout.derivatives))
                                : 0;
     const size_t packed = tables.model.record_bytes + layout.history_bytes;
+    const size_t rotations = layout.derivatives && layout.derivatives->rotation_count > 0
+                                 ? mc_rotation_pass::bytes_for(*tables.source, plan.crowds)
+                                 : 0;
     const size_t force_terms = mc_force_bins(layout.observables) * sizeof(double);
     const size_t per_walker = observing + mc_ancestors::walker_bytes(layout) + force_terms +
                               packed + layout.history_bytes + plan.scratch.bytes +
                               sorted_points * sizeof(unsigned) + sizeof(mc_step_result) +
                               sizeof(uint64_t) + 2 * sizeof(int) + 2 * MC_SPINS * sizeof(double);
     const size_t fixed = (force_terms ? mc_force_scratch_bytes(total, tables.options) : 0) + bins +
-                         samples + for_code_and_cublas + for_each_handle +
+                         samples + rotations + for_code_and_cublas + for_each_handle +
                          plan.crowds * (for_each_handle + plan.bins * sizeof(unsigned));
     /* An even part of the whole, not of what is free: sharers plan at different times. */
     const size_t part = total / mc_clamp(tables.options.sharers, 1, INT_MAX),
-                 held = tables.queue.allocated_bytes();
+                 held = tables.queue.allocated_bytes() + tables.rotated.allocated_bytes();
     const size_t left = part > held ? part - held : 0, share = left < available ? left : available;
     const int indexable = mc_clamp(UINT_MAX / (long long)(sorted_points + 1), 1, 1 << 24);
     /* Only the first `inverted` slots add to the inverter, and large determinants have fewer. */

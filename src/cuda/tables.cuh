@@ -6,7 +6,9 @@ inline namespace MC_KIND_NAMES
 {
 
 struct mc_device_tables {
-    mc_queue queue; /* owns the tables */
+    mc_queue queue;   /* owns the tables */
+    mc_queue rotated; /* and this those of orbitals that are rotated, which it makes again */
+    int revision;     /* of these */
     const mc_model *source;
     mc_backend_options options;
     mc_parameter_block parameters;

@@ -8,6 +8,8 @@ static const double CHEAP_BYTES = 0x1p28; /* headroom that nobody will miss */
 static const double CPU_SAMPLE_BYTES = 0x1p31, GPU_SAMPLE_BYTES = 0x1p34, MOST_SAMPLES = 0x1p24;
 /* The optimiser evaluates stored configurations this many at a time, if it has fewer walkers. */
 enum { STORED_BATCH = 256 };
+/* An automatic section that has angles keeps this many samples for its matrices. */
+static const double ROWS_FOR_A_PARAMETER = 32, FEWEST_ROWS = 16384;
 
 /* The least room that a population of this size is given. */
 static double tight_capacity(double walkers)
@@ -110,9 +112,16 @@ static mc_status plan_section(const mc_run *run, const mc_section *section, cons
         layout.forward_offset = mc_history_reserve(
             &layout, fit, mc_forward_history_bytes(&pure->walk), pure->signature);
     }
-    if (fit->selection)
-        fit->sample_steps = bounded_sample_steps(run, mc_wanted_sample_steps(section, counts),
-                                                 walkers, fit->selection->count);
+    if (fit->selection) {
+        const int parameters = mc_parameter_count(layout.derivatives);
+        int64_t wanted = mc_wanted_sample_steps(section, counts);
+        if (section->optimiser.automatic && layout.derivatives->rotation_count > 0)
+            wanted = (int64_t)ceil(fmax(ROWS_FOR_A_PARAMETER * parameters, FEWEST_ROWS) /
+                                   (double)counts->walkers);
+        fit->sample_steps = bounded_sample_steps(run, wanted, walkers, parameters);
+        /* Under DLA the Hamiltonian would change with the orbitals, and bound no energy. */
+        layout.without_dla = mc_has_rotations(&run->setup->model.wavefunction);
+    }
     for (;; fit->sample_steps /= 2) {
         layout.sample_capacity = walkers * fit->sample_steps;
         MC_TRY(plan(run, layout, fit, err));

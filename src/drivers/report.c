@@ -31,18 +31,20 @@ static void log_optimiser(const mc_section *section, const mc_counts *counts,
                           const mc_capacity *fit)
 {
     const mc_optimiser_spec *spec = &section->optimiser;
-    const int parameters = fit->selection->count;
-    const mc_update_method method = mc_update_method_for(spec, parameters);
+    const int parameters = mc_parameter_count(&fit->selection->derivatives);
+    const mc_update_method method = mc_update_method_for(spec, fit->selection->count);
     mc_log("  parameters: %d, by %s (%s); cost: %g energy + %g variance", parameters,
            method == MC_UPDATE_RECONFIGURATION ? "stochastic reconfiguration" : "the linear method",
            UPDATE_NAMES[method], 1 - spec->variance_share, spec->variance_share);
+    if (parameters > fit->selection->count)
+        mc_log("  %d of them are angles of orbitals", parameters - fit->selection->count);
     if (spec->older_name)
         mc_log("  %s runs in place of %s", UPDATE_NAMES[method], spec->older_name);
     if (method != spec->method)
         mc_log("  the linear method's matrices are not formed for more than %d parameters",
                MC_MOST_DENSE_PARAMETERS);
     const int64_t wanted = mc_wanted_sample_steps(section, counts);
-    if (fit->sample_steps < wanted)
+    if (fit->sample_steps < wanted && !(spec->automatic && fit->selection->moves_nodes))
         mc_log("  memory limits a pass to %lld samples, rather than %lld",
                (long long)counts->walkers * fit->sample_steps, (long long)counts->walkers * wanted);
 }
@@ -155,7 +157,8 @@ static int list_settings(const mc_sampler *sampler, mc_fact settings[MOST_SETTIN
         const int parameters = sampler->fit->selection->count;
         *next++ = mc_fact_text("optimiser", UPDATE_NAMES[mc_update_method_for(spec, parameters)]);
         *next++ = mc_fact_text("automatic", spec->automatic ? "yes" : "no");
-        *next++ = mc_fact_integer("parameters", parameters);
+        *next++ = mc_fact_integer("parameters",
+                                  mc_parameter_count(&sampler->fit->selection->derivatives));
         *next++ = mc_fact_real("variance_share", spec->variance_share, NULL);
     }
     const mc_distortions *set = sampler->run->geometries.distortions;

@@ -5,6 +5,7 @@
 #include "drivers/walker_stream.h"
 
 #include <limits.h>
+#include <string.h>
 
 /* The scalars of a checkpoint. The names are part of its format. A new one is one line: in an
  * older checkpoint, which lacks it, it reads as 0. */
@@ -290,11 +291,17 @@ static mc_status load_parameters(const mc_run *run, mc_checkpoint *checkpoint,
     const mc_ranks *ranks = run->ranks;
     const mc_parameters *own = &run->setup->parameters;
     if (mc_ranks_total(ranks, mc_checkpoint_count(checkpoint, PARAMETERS)) == 0) return MC_OK;
-    MC_TRY(mc_ranks_agree(
-        ranks, mc_snapshot_keep_parameters(snapshot, own->count, own->values, err), err));
-    mc_checkpoint_get(checkpoint, PARAMETERS, MC_STORED_DOUBLE, 2 * own->count,
-                      snapshot->parameters);
-    mc_ranks_broadcast(ranks, 0, snapshot->parameters, 2 * sizeof(double) * own->count);
+    MC_TRY(mc_ranks_agree(ranks, mc_snapshot_keep_parameters(snapshot, own->size, own->values, err),
+                          err));
+    /* A section that was added since may be the first to rotate the orbitals. */
+    const int size =
+        mc_checkpoint_count(checkpoint, PARAMETERS) == 2L * own->count ? own->count : own->size;
+    mc_checkpoint_get(checkpoint, PARAMETERS, MC_STORED_DOUBLE, 2 * size, snapshot->parameters);
+    memmove(snapshot->best_parameters, snapshot->parameters + size, sizeof(double) * size);
+    memcpy(snapshot->parameters + size, own->values + size, sizeof(double) * (own->size - size));
+    memcpy(snapshot->best_parameters + size, own->values + size,
+           sizeof(double) * (own->size - size));
+    mc_ranks_broadcast(ranks, 0, snapshot->parameters, 2 * sizeof(double) * own->size);
     const bool legal = mc_parameters_legal(own, snapshot->parameters) &&
                        mc_parameters_legal(own, snapshot->best_parameters);
     return legal ? MC_OK : refuse_damage(run->job, err);

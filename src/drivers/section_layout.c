@@ -2,6 +2,7 @@
 
 #include "base/log.h"
 #include "drivers/optimise/purpose.h"
+#include "wavefunction/rotation_angles.h"
 #include "wavefunction/ties.h"
 
 #include <limits.h>
@@ -37,7 +38,9 @@ static mc_status select_parameters(const mc_run *run, const mc_section *section,
     MC_TRY(MC_ALLOCATE(arena, *selection, 1, err));
     MC_TRY(mc_parameters_select(parameters, spec->subset, spec->vary, spec->subset_origin, arena,
                                 *selection, err));
-    return keep_state(parameters, section, arena, *selection, err);
+    MC_TRY(keep_state(parameters, section, arena, *selection, err));
+    return mc_selection_add_angles(parameters, spec->vary & MC_VARY_ORBITALS, spec->subset_origin,
+                                   arena, *selection, err);
 }
 
 static mc_status check_l2_diffusion(const mc_model_setup *setup, mc_origin at, mc_error *err)

@@ -67,6 +67,7 @@ typedef struct mc_molecule {
     mc_determinant_list determinants;
     mc_orbital_spec *sets; /* [orbitals.spin_count]: that description, which forces add to */
     const char *saved_as;  /* the file that the caller saves the orbitals in, for XML to name */
+    const char *solved_as; /* NULL, or an earlier run's file, which may have these orbitals */
 } mc_molecule;
 
 static inline int mc_species_charge(const mc_molecule_species *species)

@@ -186,6 +186,10 @@ static mc_status read_input(const char *path, const char *text, size_t size, int
     reader.shorthand = mc_child(reader.simulation, &mc_shorthand_rule);
     if (!member && mc_is_set(reader.shorthand)) return read_set(&reader, input);
     MC_TRY(reader.shorthand ? read_shorthand(&reader, input) : read_written_system(&reader, model));
+    MC_TRY(mc_read_rotations(&reader, input->molecule, &model->wavefunction));
+    MC_TRY(mc_check_stamp(&reader, &model->wavefunction));
+    memcpy((void *)input->orbital_sets, (const void *)reader.orbital_sets,
+           sizeof input->orbital_sets);
     input->simulation = reader.simulation;
     input->wavefunction_element = reader.wavefunction;
     mc_drop_idle_l2_diffusion(&input->job, &model->hamiltonian.pseudo);

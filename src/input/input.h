@@ -14,6 +14,7 @@ typedef struct {
     /* For input/write: the root with its includes in their places, and the <wavefunction> or the
      * shorthand that stands for it. */
     const struct mc_element *simulation, *wavefunction_element;
+    const struct mc_element *orbital_sets[MC_SPINS]; /* of the determinants, if they are written */
     struct mc_molecule *molecule; /* NULL without a <molecule>; else see formats/molecule.h */
     /* If not NULL the input stands for its members, and has no model or sections of its own. */
     const struct mc_set_spec *set;

@@ -113,6 +113,13 @@ static mc_status read_vary(const mc_reader *reader, const mc_element *qmc, mc_op
     return MC_OK;
 }
 
+const mc_section *mc_section_that_varies(const mc_job *job, unsigned part)
+{
+    for (int k = 0; k < job->section_count; k++)
+        if (job->sections[k].optimiser.vary & part) return &job->sections[k];
+    return NULL;
+}
+
 /* What the input does give is kept. */
 static void choose_sampling(const mc_element *qmc, mc_section *section)
 {

@@ -28,7 +28,9 @@ typedef struct {
     const mc_model_spec *model;           /* as far as it has been read */
     int rs_electrons;                     /* those that the cell is sized for; 0 without rs */
     bool takes_automatic_jastrow;         /* the shorthand does, having no terms of its own */
-    bool stored_rotation;                 /* the vp.h5 file holds a rotation of orbitals */
+    /* What describes each spin's orbitals: the input's sets, or those of a shorthand's opt.xml. */
+    const mc_element *orbital_sets[MC_SPINS];
+    bool has_twin_sets; /* two <sposet> elements hold the same orbitals, cusp files apart */
     const mc_element *estimators[MC_MAX_ESTIMATORS]; /* the job's */
     mc_distortions *distortions;                     /* of a <crystal>, or NULL */
     mc_element *implied_forces; /* the estimator that a target_force_error stands for, once made */
@@ -70,6 +72,8 @@ void mc_drop_idle_l2_diffusion(mc_job *job, const mc_pseudo_term_spec *term);
 
 /* optimiser.c */
 extern const mc_rule mc_optimiser_rule;
+/* The first section whose `vary` names that part, or NULL. */
+const mc_section *mc_section_that_varies(const mc_job *job, unsigned part);
 /* Completes a section that has been read as VMC. */
 mc_status mc_read_optimiser(const mc_reader *reader, const mc_element *qmc, mc_section *section);
 
@@ -150,6 +154,12 @@ extern const mc_rule mc_override_rule;
 mc_status mc_read_overrides(mc_reader *reader, const mc_element *element,
                             mc_named_values *overrides);
 
+/* Leaves *stored as it is if the file has no rotation of that name. *any says if it has others. */
+mc_status mc_read_stored_rotation(mc_reader *reader, const mc_named_values *overrides,
+                                  const char *name, const mc_stored_rotation **stored, bool *any);
+/* Refuses a vp.h5 file that is not the one that the input was written with. */
+mc_status mc_check_stamp(const mc_reader *reader, const mc_wavefunction_spec *psi);
+
 /* orbital_sets.c */
 extern const mc_rule mc_collection_rule, mc_orbital_set_rule, mc_occupation_rule,
     mc_coefficient_rule;
@@ -165,6 +175,19 @@ bool mc_same_orbitals(const mc_element *const sets[MC_SPINS],
 /* Refuses a spindataset, on the element or a child, that is not the one the orbitals use. */
 mc_status mc_check_spin_datasets(const mc_element *element, const mc_orbital_spec *orbitals,
                                  mc_error *err);
+
+/* rotations.c */
+extern const mc_rule mc_rotated_set_rule, mc_given_angles_rule;
+/* What holds a set's type, and the name that determinants know it by, or NULL. */
+const mc_element *mc_collection_of(const mc_element *set);
+const mc_field *mc_name_of_set(const mc_element *set);
+/* Whether the set stands in a <rotated_sposet>, or asks to be optimised. It may be NULL. */
+bool mc_set_is_rotated(const mc_reader *reader, const mc_element *set);
+/* Gives the sets their rotations, once the sections and the rest of the model have been read.
+ * `molecule` may be NULL. */
+struct mc_molecule;
+mc_status mc_read_rotations(mc_reader *reader, struct mc_molecule *molecule,
+                            mc_wavefunction_spec *psi);
 
 /* spline_sets.c */
 

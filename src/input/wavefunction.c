@@ -53,15 +53,26 @@ typedef struct {
 static const mc_element *set_named(const set_list *list, const char *name)
 {
     for (int i = 0; i < list->count; i++)
-        if (strcmp(mc_get_text(list->sets[i], "name", ""), name) == 0) return list->sets[i];
+        if (strcmp(mc_name_of_set(list->sets[i])->text, name) == 0) return list->sets[i];
     return NULL;
+}
+
+static mc_status find_wrapped(const mc_element *rotated, const mc_element **set, mc_error *err)
+{
+    MC_TRY(mc_require_child(rotated, &mc_orbital_set_rule, set, err));
+    if (mc_child_count(rotated, &mc_orbital_set_rule) == 1) return MC_OK;
+    return mc_fail_at(err, rotated->origin, "<%s> holds several sets; expected one", rotated->name);
 }
 
 static mc_status list_sets(const mc_reader *reader, const mc_element *wavefunction, set_list *list)
 {
     MC_EACH_CHILD (collection, wavefunction, &mc_collection_rule)
-        MC_EACH_CHILD (set, collection, &mc_orbital_set_rule) {
-            const mc_field *name = mc_get(set, "name");
+        for (const mc_element *child = collection->children; child; child = child->next) {
+            const mc_element *set = child;
+            if (mc_element_is(child, &mc_rotated_set_rule))
+                MC_TRY(find_wrapped(child, &set, reader->err));
+            if (!mc_element_is(set, &mc_orbital_set_rule)) continue;
+            const mc_field *name = mc_name_of_set(set);
             if (!name)
                 return mc_fail_at(reader->err, set->origin,
                                   "<sposet> lacks the attribute \"name\"");
@@ -85,7 +96,7 @@ static mc_status find_set(const set_list *list, const mc_field *name, const mc_e
     for (int i = 0; i < list->count; i++) {
         const size_t used = strlen(expected);
         snprintf(expected + used, sizeof expected - used, " \"%s\"",
-                 mc_get_text(list->sets[i], "name", ""));
+                 mc_name_of_set(list->sets[i])->text);
     }
     mc_field_refuse(name, list->count > 0 ? expected : "the name of a <sposet>, but there is none",
                     err);
@@ -156,14 +167,15 @@ static mc_status check_unused_twist(const mc_element *determinant_set, const mc_
 {
     const mc_field *twist = mc_get(determinant_set, "twist");
     const int number = mc_get_int(determinant_set, "twistnum", -1);
+    const mc_element *collection = mc_collection_of(set);
     double own[3] = {0};
-    mc_read_twist(set->parent, own);
+    mc_read_twist(collection, own);
     mc_read_twist(set, own);
-    if (twist) return mc_check_stray_twist(determinant_set, set->parent, own, err);
-    if (number < 0 || number == mc_get_int(set->parent, "twistnum", 0)) return MC_OK;
+    if (twist) return mc_check_stray_twist(determinant_set, collection, own, err);
+    if (number < 0 || number == mc_get_int(collection, "twistnum", 0)) return MC_OK;
     return mc_fail_at(err, determinant_set->origin,
                       "the twistnum of these orbitals is misplaced in <%s>; expected it in <%s>",
-                      determinant_set->name, set->parent->name);
+                      determinant_set->name, collection->name);
 }
 
 static void note_unused_settings(const mc_element *determinant_set)
@@ -228,6 +240,14 @@ mc_status mc_find_orbital_sets(const mc_reader *reader, const mc_element *wavefu
     return MC_OK;
 }
 
+static bool are_twins(const mc_element *const sets[MC_SPINS], const mc_orbital_spec specs[MC_SPINS])
+{
+    mc_orbital_spec plain[MC_SPINS] = {specs[0], specs[1]};
+    for (int spin = 0; spin < MC_SPINS; spin++)
+        if (plain[spin].family == MC_LCAO) plain[spin].lcao.cusp.wanted = false;
+    return mc_same_orbitals(sets, plain);
+}
+
 static mc_status read_determinants(mc_reader *reader, const mc_system_spec *system,
                                    mc_wavefunction_spec *wavefunction)
 {
@@ -243,9 +263,10 @@ static mc_status read_determinants(mc_reader *reader, const mc_system_spec *syst
     mc_orbital_spec *specs = NULL;
     MC_TRY(MC_ALLOCATE(reader->arena, specs, MC_SPINS, reader->err));
     for (int spin = 0; spin < MC_SPINS; spin++) {
+        reader->orbital_sets[spin] = sets[spin];
         if (!sets[spin]) continue;
         const mc_element *determinant = found.determinants[spin];
-        const mc_element *collection = found.named ? sets[spin]->parent : slater->parent;
+        const mc_element *collection = found.named ? mc_collection_of(sets[spin]) : slater->parent;
         MC_TRY(mc_read_orbital_set(reader, collection, sets[spin], &system->cell, &specs[spin]));
         if (collection != slater->parent && reader->job->edition != MC_FIRST_EDITION)
             MC_TRY(check_unused_twist(slater->parent, sets[spin], reader->err));
@@ -254,7 +275,9 @@ static mc_status read_determinants(mc_reader *reader, const mc_system_spec *syst
     }
     if (sets[0] && sets[1] && (sets[0] == sets[1] || mc_same_orbitals(sets, specs)))
         wavefunction->determinants[1].orbitals = &specs[0];
-    if (found.named && !mc_child(slater->parent, &mc_orbital_set_rule))
+    reader->has_twin_sets = found.named && sets[0] && sets[1] && are_twins(sets, specs);
+    if (found.named && !mc_child(slater->parent, &mc_orbital_set_rule) &&
+        !mc_child(slater->parent, &mc_rotated_set_rule))
         note_unused_settings(slater->parent);
     wavefunction->origin = slater->origin;
     wavefunction->delay_rank = mc_get_int(slater, "delay_rank", 0);

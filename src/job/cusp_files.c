@@ -11,7 +11,7 @@ mc_status mc_cusp_files_write(const mc_wavefunction_spec *spec, const mc_wavefun
                               const char *directory, mc_arena *arena, mc_error *err)
 {
     for (int spin = 0; spin < MC_SPINS; spin++) {
-        const mc_orbitals *orbitals = wavefunction->orbitals[spin];
+        const mc_orbitals *orbitals = mc_built_orbitals(wavefunction, spin);
         const mc_orbital_spec *set = spec->determinants[spin].orbitals;
         if (!orbitals || set->family != MC_LCAO || !set->lcao.cusp.wanted ||
             set->lcao.cusp.from_file || !set->lcao.cusp.path)

@@ -160,8 +160,10 @@ static mc_status solve_and_save(const mc_orbital_order *order, const char *path,
         all.orbitals.counts[spin] = result.orbital_count;
         all.orbitals.coefficients[spin] = result.coefficients[spin];
         all.orbitals.levels[spin] = result.levels[spin];
+        const size_t row_bytes = (size_t)occupied->function_count * sizeof(double);
+        memset(occupied->coefficients[spin], 0, occupied->counts[spin] * row_bytes);
         memcpy(occupied->coefficients[spin], result.coefficients[spin],
-               (size_t)occupied->counts[spin] * (size_t)occupied->function_count * sizeof(double));
+               (size_t)fmin(occupied->counts[spin], result.orbital_count) * row_bytes);
     }
     return mc_orbital_file_write(path, molecule, &all, err);
 }
@@ -224,7 +226,12 @@ static mc_status provide(const mc_orbital_order *order, mc_arena *arena, mc_save
     log_molecule(molecule);
     MC_TRY(mc_paths_find(order->files, &paths, err));
     MC_TRY(mc_arena_copy_text(arena, mc_paths_orbitals(&paths).text, &path, err));
-    MC_TRY(reuse_or_make(order, &paths, path, saved, err));
+    if (molecule->solved_as && mc_orbital_file_read(molecule->solved_as, saved)) {
+        path = molecule->solved_as;
+        mc_log("Reusing the orbitals in %s", path);
+    } else {
+        MC_TRY(reuse_or_make(order, &paths, path, saved, err));
+    }
     if (job->file_count < MC_MAX_FILES) job->files[job->file_count++] = path;
     order->files->file_count = job->file_count;
     order->input->molecule->saved_as = path;

@@ -174,10 +174,18 @@ static mc_status read_saved(const mc_hdf5_reader *file, mc_saved_orbitals *saved
     MC_TRY(mc_hdf5_read_doubles(file, "/hartree_fock/energy", 1, 1, &saved->energy, err));
     MC_TRY(mc_hdf5_read_doubles(file, "/hartree_fock/spin_square", 1, 1, &saved->spin_square, err));
     MC_TRY(mc_hdf5_read_ints(file, "/hartree_fock/iterations", 1, 1, &saved->iterations, err));
-    for (int spin = 0; spin < orbitals->spin_count; spin++)
-        MC_TRY(mc_hdf5_read_leading(file, mc_path_of("/Super_Twist/eigenset_%d", spin).text,
-                                    orbitals->counts[spin], orbitals->function_count,
+    for (int spin = 0; spin < orbitals->spin_count; spin++) {
+        const mc_path name = mc_path_of("/Super_Twist/eigenset_%d", spin);
+        const size_t functions = (size_t)orbitals->function_count;
+        int shape[2];
+        MC_TRY(mc_hdf5_read_shape(file, name.text, shape, err));
+        /* A basis with dependent functions has fewer orbitals than there is room for. */
+        const int rows = shape[0] < orbitals->counts[spin] ? shape[0] : orbitals->counts[spin];
+        MC_TRY(mc_hdf5_read_leading(file, name.text, rows, orbitals->function_count,
                                     orbitals->coefficients[spin], err));
+        memset(orbitals->coefficients[spin] + rows * functions, 0,
+               (orbitals->counts[spin] - rows) * functions * sizeof(double));
+    }
     return MC_OK;
 }
 

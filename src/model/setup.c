@@ -1,6 +1,7 @@
 #include "model/setup.h"
 #include "base/log.h"
 #include "hamiltonian/chiesa.h"
+#include "wavefunction/stored_rotation.h"
 
 static void log_system(const mc_system *system, const mc_electrons_spec *electrons,
                        const mc_start *start)
@@ -130,10 +131,22 @@ mc_status mc_model_prepare(const mc_model_spec *spec, mc_arena *arena, mc_model_
     return MC_OK;
 }
 
+mc_status mc_model_finish(const mc_model_spec *spec, mc_arena *arena, mc_model_setup *setup,
+                          mc_error *err)
+{
+    mc_wavefunction *psi = &setup->model.wavefunction;
+    const mc_system *system = &setup->model.system;
+    MC_TRY(mc_wavefunction_add_rotations(&spec->wavefunction, system, arena, psi, err));
+    if (!mc_has_rotations(psi)) return MC_OK;
+    MC_TRY(mc_rotations_load(psi, system, err));
+    return mc_parameters_add_rotations(psi, system, arena, &setup->parameters, err);
+}
+
 mc_status mc_model_build(const mc_model_spec *spec, const mc_table_memory *table_memory,
                          mc_arena *arena, mc_model_setup *setup, mc_error *err)
 {
     MC_TRY(mc_model_prepare(spec, arena, setup, err));
-    return mc_wavefunction_add_orbitals(&spec->wavefunction, &setup->model.system, table_memory,
-                                        arena, &setup->model.wavefunction, err);
+    MC_TRY(mc_wavefunction_add_orbitals(&spec->wavefunction, &setup->model.system, table_memory,
+                                        arena, &setup->model.wavefunction, err));
+    return mc_model_finish(spec, arena, setup, err);
 }

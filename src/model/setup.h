@@ -27,3 +27,7 @@ mc_status mc_model_build(const mc_model_spec *spec, const mc_table_memory *table
 /* The same without the orbitals and is_complex, for a process that is sent those. */
 mc_status mc_model_prepare(const mc_model_spec *spec, mc_arena *arena, mc_model_setup *setup,
                            mc_error *err);
+
+/* What is left to do once the orbitals are there: their rotations. */
+mc_status mc_model_finish(const mc_model_spec *spec, mc_arena *arena, mc_model_setup *setup,
+                          mc_error *err);

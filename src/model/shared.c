@@ -79,17 +79,20 @@ mc_status mc_shared_model_build(const mc_model_spec *spec, const mc_ranks *ranks
 {
     if (ranks->size == 1) return mc_model_build(spec, NULL, arena, &shared->setup, err);
     sharing context = {ranks, arena, shared, err};
-    mc_status status;
+    mc_model *model = &shared->setup.model;
+    mc_status status = mc_model_prepare(spec, arena, &shared->setup, err);
     if (ranks->rank == 0) {
         const mc_table_memory memory = {acquire_table, &context};
-        status = mc_model_build(spec, &memory, arena, &shared->setup, err);
+        if (status == MC_OK)
+            status = mc_wavefunction_add_orbitals(&spec->wavefunction, &model->system, &memory,
+                                                  arena, &model->wavefunction, err);
         make_announced_table(&context, 0);
     } else {
-        status = mc_model_prepare(spec, arena, &shared->setup, err);
         while (make_announced_table(&context, 0)) continue;
     }
     MC_TRY(mc_ranks_agree(ranks, status, err));
-    return share_orbitals(&context, &shared->setup.model.wavefunction);
+    MC_TRY(share_orbitals(&context, &model->wavefunction));
+    return mc_ranks_agree(ranks, mc_model_finish(spec, arena, &shared->setup, err), err);
 }
 
 void mc_shared_model_release(mc_shared_model *shared)

@@ -7,6 +7,9 @@
 enum { PROBES = 32 };                               /* one for each bit of a random word */
 static const double LEAST_RELATIVE_OVERLAP = 1e-11; /* of <O_p>^2; floats round at about 1e-14 */
 
+/* The bound on a sample's norm, over the mean norm. */
+static const double NODE_REACH = 2.5;
+
 static double weight_of(const mc_averages *averages, int s)
 {
     return averages->roots[s] * averages->roots[s];
@@ -25,6 +28,24 @@ static mc_status project(const mc_averages *averages, int columns, double *out, 
     return mc_ranks_agree(samples->ranks, status, err);
 }
 
+/* Sets the roots to those of the weights near nodes. */
+static mc_status weigh_nodes(const mc_averages *averages, mc_error *err)
+{
+    const mc_samples *samples = &averages->samples;
+    double *roots = averages->roots, sums[2] = {samples->rows, 0};
+    mc_status status = MC_OK;
+    if (samples->rotation_count > 0 && samples->rows > 0)
+        status = samples->ops->sample_squares(samples->crowds, mc_dense_count(samples), roots, err);
+    for (int s = 0; s < samples->rows; s++) sums[1] += isfinite(roots[s]) ? sqrt(roots[s]) : 0;
+    mc_ranks_sum_reals(samples->ranks, sums, 2);
+    const double bound = pow(NODE_REACH * sums[1] / sums[0], 2);
+    for (int s = 0; s < samples->rows; s++) {
+        const double x2 = roots[s] > bound ? bound / roots[s] : 1;
+        roots[s] = sqrt(x2 * (9 - x2 * (15 - 7 * x2)));
+    }
+    return mc_ranks_agree(samples->ranks, status, err);
+}
+
 static void weigh(mc_averages *averages)
 {
     const mc_samples *samples = &averages->samples;
@@ -32,7 +53,7 @@ static void weigh(mc_averages *averages)
     double sums[2] = {0};
     for (int s = 0; s < samples->rows; s++) {
         const double e = averages->deviations[s] = samples->energies[s] - spread.mean;
-        averages->roots[s] = fabs(e) > spread.reach ? spread.reach / fabs(e) : 1;
+        averages->roots[s] *= fabs(e) > spread.reach ? spread.reach / fabs(e) : 1;
         sums[0] += weight_of(averages, s);
         sums[1] += weight_of(averages, s) * e;
     }
@@ -67,6 +88,7 @@ mc_status mc_averages_create(const mc_samples *samples, mc_arena *arena, mc_aver
     *averages = (mc_averages){.samples = *samples};
     double *moments[POWERS]; /* of [O_p, E_p] with 1, e and e^2 - <e^2> */
     MC_TRY(mc_ranks_agree(samples->ranks, allocate(averages, arena, moments, err), err));
+    MC_TRY(weigh_nodes(averages, err));
     weigh(averages);
     const int count = samples->count;
     for (int k = 0; k < POWERS; k++) {
@@ -81,7 +103,17 @@ mc_status mc_averages_create(const mc_samples *samples, mc_arena *arena, mc_aver
     const double share = samples->variance_share;
     for (int p = 0; p < count; p++) {
         averages->column[p] = mc_cost(moments[1][p], moments[1][count + p] + moments[2][p], share);
-        averages->row[p] = averages->column[p] + (1 - share) * moments[0][count + p];
+        double asymmetry = (1 - share) * moments[0][count + p];
+        /* The mean of E_p is then the phase's part of the gradient. The matrices lack the phase's
+         * part too, which is about half of them. */
+        if (samples->moves_phase && samples->moves_phase[p]) {
+            averages->column[p] = (averages->column[p] + asymmetry / 2) / 2;
+            asymmetry = 0;
+        }
+        if (samples->earlier_rounds > 0)
+            averages->column[p] =
+                (averages->column[p] + samples->earlier_columns[p]) / (samples->earlier_rounds + 1);
+        averages->row[p] = averages->column[p] + asymmetry;
     }
     return MC_OK;
 }
@@ -90,13 +122,13 @@ mc_status mc_averages_matrices(const mc_averages *averages, mc_arena *arena, dou
                                double **cost, mc_error *err)
 {
     const mc_samples *samples = &averages->samples;
-    const int count = samples->count, width = 2 * count;
+    const int count = mc_dense_count(samples), width = 2 * count;
     double *products = NULL;
     mc_status status = MC_ALLOCATE(arena, products, width * width, err);
     if (status == MC_OK) status = MC_ALLOCATE(arena, *overlap, count * count, err);
     if (status == MC_OK) status = MC_ALLOCATE(arena, *cost, count * count, err);
-    if (status == MC_OK && samples->rows > 0)
-        status = samples->ops->sample_moments(samples->crowds, averages->means,
+    if (status == MC_OK && samples->rows > 0 && count > 0)
+        status = samples->ops->sample_moments(samples->crowds, count, averages->means,
                                               averages->deviations, averages->roots, products, err);
     MC_TRY(mc_ranks_agree(samples->ranks, status, err));
     mc_ranks_sum_reals(samples->ranks, products, width * width);
@@ -109,6 +141,24 @@ mc_status mc_averages_matrices(const mc_averages *averages, mc_arena *arena, dou
                         samples->variance_share);
         }
     return MC_OK;
+}
+
+mc_status mc_averages_times(const mc_averages *averages, const double *v, double *out,
+                            mc_error *err)
+{
+    const mc_samples *samples = &averages->samples;
+    const int count = samples->count, blocks = samples->variance_share > 0 ? 3 : 2;
+    mc_status status = MC_OK;
+    memset(out, 0, 3 * sizeof *out * count);
+    if (samples->rows > 0)
+        status = samples->ops->sample_moments_times(samples->crowds, averages->means,
+                                                    averages->deviations, averages->roots, blocks,
+                                                    v, out, err);
+    mc_ranks_sum_reals(samples->ranks, out, blocks * count);
+    for (int p = 0; p < count; p++)
+        out[count + p] = mc_cost(out[count + p], out[2 * count + p] - averages->variance * out[p],
+                                 samples->variance_share);
+    return mc_ranks_agree(samples->ranks, status, err);
 }
 
 mc_status mc_averages_overlap_times(const mc_averages *averages, const double *v, double *out,

@@ -6,7 +6,10 @@
  * and the overlap is S_pq = <o_p o_q>. A is not made symmetric, which removes most of the noise
  * from its eigenvectors (Nightingale and Melik-Alaverdian, Phys. Rev. Lett. 87, 043401 (2001)).
  * A sample whose |e| exceeds the outliers' reach c has the weight (c / e)^2.
- * All calls are collective, and give every rank the same bits. */
+ * Near a node, both e and the O_p of orbitals go as 1 / d, which would give the gradient an
+ * infinite variance. So with rotations, a sample whose norm of those O_p is 1 / x > 1 times a bound
+ * has the weight 9 x^2 - 15 x^4 + 7 x^6, whose bias is of third order (Pathak and Wagner,
+ * arXiv:2002.01434). All calls are collective, and give every rank the same bits. */
 #pragma once
 #include "base/arena.h"
 #include "parallel/ranks.h"
@@ -19,14 +22,26 @@ typedef struct {
     int rows;               /* on this rank */
     const double *energies; /* [rows] */
     int count;              /* P */
-    int linear_count;       /* the last so many are the expansion's */
+    int linear_count;       /* the last so many before any angles are the expansion's */
     /* [P]: the parameter's natural size is 1, and it may matter in a few samples only */
     const bool *is_local;
     double variance_share; /* b */
-    /* NULL, or a weak overlap from beyond the samples' reach, which restrains every step: [P][P]
-     * for the linear method, and the diagonal [P] for reconfiguration. */
+    /* NULL, or a weak overlap from beyond the samples' reach, which restrains every step: [P][P],
+     * without the angles, for the linear method, and the diagonal [P] for reconfiguration. */
     double *probe_overlap;
+    int rotation_count; /* the last so many are angles of orbitals, for which no matrix is formed */
+    /* NULL, or [P]: the parameter moves the phase of a complex wave function too */
+    const bool *moves_phase;
+    /* The sum of A_p0 over earlier rounds of as many samples, which are no longer in the matrix. */
+    int earlier_rounds;
+    const double *earlier_columns;
 } mc_samples;
+
+/* The parameters that are not angles. */
+static inline int mc_dense_count(const mc_samples *samples)
+{
+    return samples->count - samples->rotation_count;
+}
 
 typedef struct {
     mc_samples samples;
@@ -41,9 +56,13 @@ typedef struct {
 mc_status mc_averages_create(const mc_samples *samples, mc_arena *arena, mc_averages *averages,
                              mc_error *err);
 
-/* S and A, each [P][P], in the arena. */
+/* S and A of the parameters that are not angles, in the arena. */
 mc_status mc_averages_matrices(const mc_averages *averages, mc_arena *arena, double **overlap,
                                double **cost, mc_error *err);
+
+/* out[3][P] starts with S v and A v, or for a NULL v with their diagonals. Neither is formed. */
+mc_status mc_averages_times(const mc_averages *averages, const double *v, double *out,
+                            mc_error *err);
 
 /* out[P] = S v, without forming S. */
 mc_status mc_averages_overlap_times(const mc_averages *averages, const double *v, double *out,

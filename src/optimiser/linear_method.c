@@ -53,25 +53,46 @@ mc_status mc_linear_method_create(const mc_averages *averages, double *overlap, 
     return MC_OK;
 }
 
-/* Sets right = -(M - lambda S)^-1 A_p0, and left likewise from A_0p. The floor is an overlap; the
- * spread of the local energy makes an energy of it. */
+/* The floor is an overlap; the spread of the local energy makes an energy of it. */
+double mc_diagonal_shift(const mc_averages *averages, double shift_i, double shift_s,
+                         double overlap, double floor)
+{
+    return shift_i * overlap + sqrt(averages->variance) * ((1 + shift_s) * floor + RIDGE);
+}
+
+bool mc_linear_method_factorise(const mc_linear_method *method, double shift_i, double shift_s,
+                                double lambda)
+{
+    const int size = method->size;
+    for (int k = 0; k < size * size; k++)
+        method->matrix[k] = method->cost[k] + (shift_s - lambda) * method->overlap[k];
+    for (int i = 0; i < size; i++)
+        method->matrix[i * size + i] += mc_diagonal_shift(
+            method->averages, shift_i, shift_s, method->overlap[i * size + i], method->floors[i]);
+    int info = 0;
+    if (size > 0) dgetrf_(&size, &size, method->matrix, &size, method->pivots, &info);
+    return info == 0;
+}
+
+void mc_linear_method_divide(const mc_linear_method *method, double *vector)
+{
+    const int size = method->size, one = 1;
+    int info;
+    if (size > 0)
+        dgetrs_("T", &size, &one, method->matrix, &size, method->pivots, vector, &size, &info, 1);
+}
+
+/* Sets right = -(M - lambda S)^-1 A_p0, and left likewise from A_0p. */
 static bool solve_at(const mc_linear_method *method, double shift_i, double shift_s, double lambda)
 {
     const int size = method->size, one = 1;
-    const double spread = sqrt(method->averages->variance);
-    for (int k = 0; k < size * size; k++)
-        method->matrix[k] = method->cost[k] + (shift_s - lambda) * method->overlap[k];
+    if (!mc_linear_method_factorise(method, shift_i, shift_s, lambda)) return false;
     for (int i = 0; i < size; i++) {
-        method->matrix[i * size + i] += shift_i * method->overlap[i * size + i] +
-                                        spread * ((1 + shift_s) * method->floors[i] + RIDGE);
         method->right[i] = -method->column[i];
         method->left[i] = -method->row[i];
     }
     int info;
-    dgetrf_(&size, &size, method->matrix, &size, method->pivots, &info);
-    if (info != 0) return false;
-    dgetrs_("T", &size, &one, method->matrix, &size, method->pivots, method->right, &size, &info,
-            1);
+    mc_linear_method_divide(method, method->right);
     dgetrs_("N", &size, &one, method->matrix, &size, method->pivots, method->left, &size, &info, 1);
     cblas_dgemv(CblasRowMajor, CblasNoTrans, size, size, 1, method->overlap, size, method->right, 1,
                 0, method->product, 1);

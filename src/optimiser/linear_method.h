@@ -28,3 +28,14 @@ mc_status mc_linear_method_create(const mc_averages *averages, double *overlap, 
  * x S x, or NaN if no eigenvector will do. */
 double mc_linear_method_solve(const mc_linear_method *method, double shift_i, double shift_s,
                               double *x);
+
+/* Factorises M - lambda S, or returns false. Until the next solve, `divide` then replaces a
+ * vector[size] of the scaled parameters by its product with the inverse. */
+bool mc_linear_method_factorise(const mc_linear_method *method, double shift_i, double shift_s,
+                                double lambda);
+void mc_linear_method_divide(const mc_linear_method *method, double *vector);
+
+/* What the shifts add to a scaled parameter's A_pp beyond shift_s S_pp, given S_pp and its floor.
+ */
+double mc_diagonal_shift(const mc_averages *averages, double shift_i, double shift_s,
+                         double overlap, double floor);

@@ -42,6 +42,18 @@ static mc_status diagonalise(const mc_linear_method *method, mc_arena *arena, sp
     return mc_fail(err, MC_RUN_FAILED, "the optimiser cannot diagonalise the expansion's matrices");
 }
 
+static double noise_of(const mc_averages *averages)
+{
+    return NOISE * sqrt(averages->variance / averages->total);
+}
+
+bool mc_leads_to_lower_state(const mc_averages *averages, double gap, double coupling)
+{
+    const double noise = noise_of(averages);
+    return gap < fmin(noise, SAFE_GAP) &&
+           fabs(coupling) < fmax(STRONG_MIXING * fabs(gap), STRONG_COUPLING + noise);
+}
+
 mc_status mc_hold_off_lower_states(const mc_linear_method *method, mc_arena *arena, mc_error *err)
 {
     const mc_averages *averages = method->averages;
@@ -53,8 +65,7 @@ mc_status mc_hold_off_lower_states(const mc_linear_method *method, mc_arena *are
     if (n == 0) return MC_OK;
     MC_TRY(diagonalise(method, arena, &states, err));
 
-    const double noise = NOISE * sqrt(averages->variance / averages->total);
-    const double margin = fmin(noise, SAFE_GAP);
+    const double margin = fmin(noise_of(averages), SAFE_GAP);
     double *overlaps = method->product; /* of the direction with each parameter's derivative */
     for (int k = 0; k < n && states.values[k] < margin; k++) {
         const double *vector = &states.vectors[k * n];
@@ -64,7 +75,7 @@ mc_status mc_hold_off_lower_states(const mc_linear_method *method, mc_arena *are
         const double gap = states.values[k] / norm2;
         const double coupling =
             fabs(cblas_ddot(n, vector, 1, method->column + states.first, 1)) / sqrt(norm2);
-        if (gap < margin && coupling < fmax(STRONG_MIXING * fabs(gap), STRONG_COUPLING + noise))
+        if (mc_leads_to_lower_state(averages, gap, coupling))
             cblas_dger(CblasRowMajor, size, size, PENALTY, overlaps, 1, overlaps, 1, method->cost,
                        size);
     }

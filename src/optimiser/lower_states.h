@@ -8,3 +8,6 @@
 /* Adds the constraints to the method's A as penalties. A direction to which Psi couples strongly
  * stays free: Psi is then no eigenstate, but a poor guess. */
 mc_status mc_hold_off_lower_states(const mc_linear_method *method, mc_arena *arena, mc_error *err);
+
+/* Whether a direction is to be held, given its A and its A_p0 for an S of 1. */
+bool mc_leads_to_lower_state(const mc_averages *averages, double gap, double coupling);

@@ -55,6 +55,16 @@ mc_quality mc_quality_of(const mc_ranks *ranks, const double *energies, int step
     return (mc_quality){spread.mean + moments[0], errors[0], variance, errors[1]};
 }
 
+mc_quality mc_quality_pooled(mc_quality earlier, mc_quality last, int rounds)
+{
+    if (rounds == 1) return last;
+    const double own = 1.0 / rounds, rest = 1 - own;
+    return (mc_quality){rest * earlier.energy + own * last.energy,
+                        hypot(rest * earlier.energy_error, own * last.energy_error),
+                        rest * earlier.variance + own * last.variance,
+                        hypot(rest * earlier.variance_error, own * last.variance_error)};
+}
+
 /* One wave function's weighted statistics at configurations that were drawn from `source`. */
 typedef struct {
     const mc_evaluation *own, *source;

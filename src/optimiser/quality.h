@@ -1,5 +1,5 @@
-/* How good a wave function is, from local energies. Both calls are collective. Energies further
- * from the mean than 15 mean absolute deviations are clipped, so no one sample decides. */
+/* How good a wave function is, from local energies. Calls that take ranks are collective. Energies
+ * further from the mean than 15 mean absolute deviations are clipped, so no one sample decides. */
 #pragma once
 #include "parallel/ranks.h"
 
@@ -10,6 +10,9 @@ typedef struct {
 /* From this rank's energies[steps][walkers]. The errors come from whole walkers, or long stretches
  * of them, and so allow for serial correlation. They are infinite if there is only one sample. */
 mc_quality mc_quality_of(const mc_ranks *ranks, const double *energies, int steps, int walkers);
+
+/* Of `rounds` equal rounds of samples, from that of all but the last and the last one's own. */
+mc_quality mc_quality_pooled(mc_quality earlier, mc_quality last, int rounds);
 
 /* The mean of energies[count] over all ranks, and the distance from it at which outliers begin. */
 typedef struct {

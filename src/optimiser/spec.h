@@ -32,11 +32,13 @@ typedef struct {
 } mc_optimiser_spec;
 
 enum {
-    MC_MOST_DENSE_PARAMETERS = 1000,    /* beyond which no matrix is formed */
-    MC_MOST_AUTOMATIC_SAMPLES = 1 << 19 /* in a pass, unless the input asks for more */
+    MC_MOST_DENSE_PARAMETERS = 1000, /* beyond which no matrix is formed */
+    /* In a pass, unless the input asks for more; and in one that moves the nodes. */
+    MC_MOST_AUTOMATIC_SAMPLES = 1 << 19,
+    MC_MOST_NODAL_SAMPLES = 1 << 22
 };
 
-/* The method that runs with this many parameters. */
+/* The method that runs with this many parameters besides the angles of orbitals. */
 static inline mc_update_method mc_update_method_for(const mc_optimiser_spec *spec, int parameters)
 {
     return parameters > MC_MOST_DENSE_PARAMETERS ? MC_UPDATE_RECONFIGURATION : spec->method;

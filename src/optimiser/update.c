@@ -1,6 +1,6 @@
 #include "optimiser/update.h"
 
-#include "optimiser/linear_method.h"
+#include "optimiser/davidson.h"
 #include "optimiser/lower_states.h"
 #include "optimiser/reconfiguration.h"
 
@@ -15,7 +15,9 @@ typedef struct {
     const mc_optimiser_spec *spec;
     mc_update_method method;
     mc_averages averages;
-    mc_linear_method linear; /* on rank 0 */
+    mc_averages dense;       /* the same, without the angles */
+    mc_linear_method linear; /* of those, on rank 0 */
+    mc_davidson *davidson;   /* NULL without angles */
     double *direction;       /* reconfiguration's, for a time step of 1 */
     double length2;
     double *trial;
@@ -40,12 +42,35 @@ bool mc_update_normalise(const mc_optimiser_spec *spec, const mc_averages *avera
     for (int p = 0; p < samples->count; p++) x[p] *= factor;
 
     /* 1 + sum x_p (O_p - <O_p>) is a multiple of an expansion with other coefficients, exactly. */
-    const int first_linear = samples->count - samples->linear_count;
+    const int end = mc_dense_count(samples), first_linear = end - samples->linear_count;
     double rest = 1;
-    for (int p = first_linear; p < samples->count; p++)
+    for (int p = first_linear; p < end; p++)
         if (x[p] != 0) rest -= x[p] * averages->means[p];
-    for (int p = first_linear; p < samples->count; p++) x[p] /= rest;
+    for (int p = first_linear; p < end; p++) x[p] /= rest;
     return fabs(rest) > 1e-3;
+}
+
+static mc_status prepare_linear_method(search *s, mc_arena *arena, mc_error *err)
+{
+    const mc_samples *samples = &s->averages.samples;
+    const int count = mc_dense_count(samples), rank = samples->ranks->rank;
+    double *overlap, *cost, *sampled = NULL;
+    MC_TRY(mc_averages_matrices(&s->averages, arena, &overlap, &cost, err));
+    mc_status status = MC_OK;
+    if (samples->rotation_count > 0) status = MC_ALLOCATE(arena, sampled, count * count, err);
+    if (sampled) memcpy(sampled, cost, sizeof *cost * count * count);
+    const double spread = sqrt(s->averages.variance);
+    for (int k = 0; samples->probe_overlap && k < count * count; k++)
+        cost[k] += spread * samples->probe_overlap[k];
+    s->dense = s->averages;
+    s->dense.samples.count = count;
+    s->dense.samples.rotation_count = 0;
+    if (rank == 0 && status == MC_OK)
+        status = mc_linear_method_create(&s->dense, overlap, cost, arena, &s->linear, err);
+    if (rank == 0 && status == MC_OK) status = mc_hold_off_lower_states(&s->linear, arena, err);
+    MC_TRY(mc_ranks_agree(samples->ranks, status, err));
+    if (samples->rotation_count == 0) return MC_OK;
+    return mc_davidson_create(&s->averages, &s->linear, sampled, arena, &s->davidson, err);
 }
 
 static mc_status prepare(search *s, const mc_samples *samples, mc_arena *arena, mc_error *err)
@@ -58,37 +83,36 @@ static mc_status prepare(search *s, const mc_samples *samples, mc_arena *arena, 
     if (s->method == MC_UPDATE_RECONFIGURATION)
         return mc_reconfigure(&s->averages, s->spec->sr_regularization, s->spec->sr_tolerance,
                               arena, s->direction, &s->length2, err);
-    double *overlap, *cost;
-    MC_TRY(mc_averages_matrices(&s->averages, arena, &overlap, &cost, err));
-    const double spread = sqrt(s->averages.variance);
-    for (int k = 0; samples->probe_overlap && k < samples->count * samples->count; k++)
-        cost[k] += spread * samples->probe_overlap[k];
-    if (ranks->rank == 0)
-        status = mc_linear_method_create(&s->averages, overlap, cost, arena, &s->linear, err);
-    if (ranks->rank == 0 && status == MC_OK)
-        status = mc_hold_off_lower_states(&s->linear, arena, err);
-    return mc_ranks_agree(ranks, status, err);
+    return prepare_linear_method(s, arena, err);
 }
 
-static double find_direction(const search *s, double damping)
+static mc_status find_direction(const search *s, double damping, double *length2, mc_error *err)
 {
     const mc_optimiser_spec *spec = s->spec;
-    if (s->method != MC_UPDATE_RECONFIGURATION)
-        return mc_linear_method_solve(&s->linear, damping * spec->shift_i, damping * spec->shift_s,
-                                      s->trial);
+    const double shift_i = damping * spec->shift_i, shift_s = damping * spec->shift_s;
+    if (s->davidson)
+        return mc_davidson_solve(s->davidson, shift_i, shift_s, s->trial, length2, err);
+    if (s->averages.samples.ranks->rank != 0) return MC_OK;
+    if (s->method != MC_UPDATE_RECONFIGURATION) {
+        *length2 = mc_linear_method_solve(&s->linear, shift_i, shift_s, s->trial);
+        return MC_OK;
+    }
     const double tau = spec->sr_tau / damping;
     for (int p = 0; p < s->averages.samples.count; p++) s->trial[p] = tau * s->direction[p];
-    return tau * tau * s->length2;
+    *length2 = tau * tau * s->length2;
+    return MC_OK;
 }
 
-static bool propose(const search *s, double damping)
+static mc_status propose(const search *s, double damping, bool *usable, mc_error *err)
 {
     const mc_samples *samples = &s->averages.samples;
-    bool usable = samples->ranks->rank == 0 &&
-                  mc_update_normalise(s->spec, &s->averages, find_direction(s, damping), s->trial);
-    mc_ranks_broadcast(samples->ranks, 0, &usable, sizeof usable);
+    double length2 = NAN;
+    MC_TRY(find_direction(s, damping, &length2, err));
+    *usable =
+        samples->ranks->rank == 0 && mc_update_normalise(s->spec, &s->averages, length2, s->trial);
+    mc_ranks_broadcast(samples->ranks, 0, usable, sizeof *usable);
     mc_ranks_broadcast(samples->ranks, 0, s->trial, samples->count * sizeof *s->trial);
-    return usable;
+    return MC_OK;
 }
 
 /* Of several noisy gains the largest is flattered, and a long step has the most noise. */
@@ -100,7 +124,9 @@ static double prospect(mc_comparison comparison)
 static mc_status try_damping(const search *s, double damping, mc_judge judge, double *step,
                              mc_update *update, mc_error *err)
 {
-    if (!propose(s, damping)) return MC_OK;
+    bool usable;
+    MC_TRY(propose(s, damping, &usable, err));
+    if (!usable) return MC_OK;
     mc_comparison found;
     MC_TRY(judge.compare(judge.context, s->trial, &found, err));
     const bool sound = isfinite(found.change) && found.fraction >= least_fraction(s->spec) &&
@@ -137,7 +163,7 @@ static mc_status try_dampings(const search *s, double damping, mc_judge judge, d
 mc_status mc_update_find(const mc_optimiser_spec *spec, const mc_samples *samples, double damping,
                          mc_judge judge, double *step, mc_update *update, mc_error *err)
 {
-    search s = {.spec = spec, .method = mc_update_method_for(spec, samples->count)};
+    search s = {.spec = spec, .method = mc_update_method_for(spec, mc_dense_count(samples))};
     mc_arena arena = {0};
     mc_status status = prepare(&s, samples, &arena, err);
     if (status == MC_OK) status = try_dampings(&s, damping, judge, step, update, err);

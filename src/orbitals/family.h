@@ -17,6 +17,9 @@ typedef struct {
     void (*list_arrays)(mc_orbitals *orbitals, mc_orbital_arrays *arrays);
     /* What keeps this set from holding spinors, or NULL. With no function, no set holds them. */
     const char *(*bars_spinors)(const mc_orbital_spec *spec, const mc_system *system);
+    /* How many orbitals its source has. NULL for a family that cannot be rotated. */
+    mc_status (*count_available)(const mc_orbital_spec *spec, const mc_orbital_request *request,
+                                 mc_arena *scratch, int *count, mc_error *err);
     const struct mc_twist_source *twists; /* see twists/source.h; NULL refuses <twists> */
 } mc_family;
 

@@ -124,7 +124,11 @@ MC_INLINE void mc_add_cusp_jets(const mc_jet_tables *t, int order, int width, in
         if (!(distance < cusps[j].radius)) continue;
         at->replaced |= 1U << j;
         mc_real radial[4], jet[MC_JET_MOST];
-        mc_cusp_radial_factors(&cusps[j], distance, radial);
+        if (t->set.lcao.cusp_pieces)
+            mc_cusp_piece_factors(&cusps[j], t->set.lcao.cusp_pieces, t->set.count, centre,
+                                  first + j, distance, radial);
+        else
+            mc_cusp_radial_factors(&cusps[j], distance, radial);
         mc_radial_jet(order, radial, at->d, jet);
         MC_UNROLLED_FOR (w, width)
             MC_UNROLLED_FOR (k, mc_jet_size(order))

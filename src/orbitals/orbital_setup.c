@@ -42,7 +42,7 @@ static mc_status check_spinors(const mc_orbital_spec *spec, const mc_system *sys
 mc_status mc_orbitals_build(const mc_orbital_spec *spec, const mc_orbital_request *request,
                             mc_arena *arena, mc_orbitals *orbitals, mc_error *err)
 {
-    *orbitals = (mc_orbitals){.family = spec->family, .count = mc_orbital_request_count(request)};
+    *orbitals = (mc_orbitals){.family = spec->family, .count = mc_orbital_request_total(request)};
     if (request->system->spinors) {
         MC_TRY(check_spinors(spec, request->system, err));
         orbitals->count = mc_component_count(spec->family, orbitals->count);

@@ -3,6 +3,7 @@
 #pragma once
 #include "orbitals/lcao/spec.h"
 #include "orbitals/orbitals.h"
+#include "orbitals/rotation_spec.h"
 #include "orbitals/spline/spec.h"
 
 /* <occupation>. The numbers are kept as written; set-up checks them. */
@@ -36,6 +37,7 @@ typedef struct {
     int size;         /* 0 if not given, which only LCAO allows: as many as there are */
     int spin_dataset; /* which spin of a file; 0 by default */
     mc_occupation_spec occupation;
+    mc_rotation_spec rotation;
     union {
         mc_plane_wave_spec plane_waves;
         mc_spline_spec spline;

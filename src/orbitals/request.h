@@ -23,6 +23,7 @@ typedef struct {
      * ones, except that LCAO takes those at `positions` in the set, if given, which ascend. */
     int count;
     const int *positions;
+    int spare; /* so many of the orbitals that come next are built too, for a rotation */
 } mc_orbital_request;
 
 typedef struct {
@@ -35,12 +36,17 @@ typedef struct {
     mc_orbital_array list[16];
 } mc_orbital_arrays;
 
-/* The number of orbitals that a request asks for. */
+/* The number of orbitals that a request asks for, without the spare ones. */
 MC_INLINE int mc_orbital_request_count(const mc_orbital_request *request)
 {
     if (request->count > 0) return request->count;
     return request->electrons[0] > request->electrons[1] ? request->electrons[0]
                                                          : request->electrons[1];
+}
+
+MC_INLINE int mc_orbital_request_total(const mc_orbital_request *request)
+{
+    return mc_orbital_request_count(request) + request->spare;
 }
 
 /* The place in the input's set, from 0, of orbital j of those that are built. */

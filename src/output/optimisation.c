@@ -26,6 +26,26 @@ static void store_parameters(mc_hdf5 *draft, const char *group, const mc_paramet
                   table->values);
 }
 
+static void store_numbers(mc_hdf5 *draft, const char *kind, const mc_rotation *rotation, int count,
+                          int parts, const double *numbers)
+{
+    const mc_hdf5_shape shape = {parts, {(hsize_t)count, (hsize_t)parts}};
+    mc_hdf5_write(draft, mc_path_of(MC_ROTATION_DATASET, kind, kind, rotation->spec->name).text,
+                  H5T_NATIVE_DOUBLE, shape, numbers);
+}
+
+/* QMCPACK counts later steps from its rotation_params, which must agree with its list of names. The
+ * angles are not in that list, and so start at 0. */
+static void store_rotation(mc_hdf5 *draft, const mc_rotation *rotation)
+{
+    const mc_stored_rotation *stored = &rotation->stored;
+    store_numbers(draft, "global", rotation, stored->count, stored->parts, stored->angles);
+    store_numbers(draft, "params", rotation, stored->active_count, stored->parts, NULL);
+    store_numbers(draft, "sketch", rotation, stored->sketch_count, 1, stored->sketch);
+    if (stored->phase_count > 0)
+        store_numbers(draft, "phases", rotation, stored->phase_count, 1, stored->phases);
+}
+
 static mc_status write_parameter_file(const mc_output *output, const mc_parameter_table *table,
                                       mc_error *err)
 {
@@ -38,6 +58,7 @@ static mc_status write_parameter_file(const mc_output *output, const mc_paramete
     mc_hdf5_write(&draft, "/version", H5T_NATIVE_INT, (mc_hdf5_shape){1, {3}}, (int[]){1, 1, 0});
     mc_hdf5_write_text(&draft, "/timestamp", date, strlen(date));
     store_parameters(&draft, "/name_value_lists", table);
+    for (int r = 0; r < table->rotation_count; r++) store_rotation(&draft, table->rotations[r]);
     return mc_atomic_file_commit(&draft, path.text, output->results.durability, err);
 }
 

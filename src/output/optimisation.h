@@ -1,5 +1,6 @@
 /* What the optimiser writes after each pass. With a NULL output these do nothing. */
 #pragma once
+#include "orbitals/rotation.h"
 #include "output/output.h"
 
 typedef enum {
@@ -24,6 +25,8 @@ typedef struct {
     int count;
     const char *const *names;
     const double *values;
+    int rotation_count;
+    const mc_rotation *rotations[2]; /* whose `stored` is up to date; only vp.h5 gets them */
 } mc_parameter_table;
 
 /* The current series' vp.h5. Not for NULL. */

@@ -34,6 +34,7 @@ typedef struct {
     const mc_derivatives *derivatives;
     int sample_capacity;     /* rows of the sample matrix; each has 2 P doubles */
     bool all_electron_moves; /* a rule may ask for them */
+    bool without_dla;        /* projectors act on the whole of Psi, whatever the model says */
     /* Of each walker's history: bytes that start as zeros, which estimators write and which
      * `clone`, `pack` and `unpack` carry. A multiple of 16; see drivers/history/histories.h. */
     size_t history_bytes;
@@ -143,8 +144,8 @@ typedef struct {
     /* Seconds in each part since `create`; all 0 without the profile option. */
     void (*read_profile)(const mc_crowds *crowds, double seconds[MC_PART_COUNT]);
 
-    /* The numbers in the model's Jastrow terms and expansion have been changed in place;
-     * no size, range or form has. `recompute` must follow. */
+    /* The numbers in the model's Jastrow terms, expansion and rotated orbitals have been changed in
+     * place; no size, range or form has. `recompute` must follow. */
     mc_status (*reload_parameters)(mc_tables *tables, mc_crowds *crowds, mc_error *err);
 
     /* The sample matrix Z lives on the device, in double. A rule that differentiates appends
@@ -156,11 +157,19 @@ typedef struct {
                                mc_error *err);
     mc_status (*samples_transposed_times)(mc_crowds *crowds, int columns, const double *v,
                                           double *out, mc_error *err);
-    /* out[2 P][2 P] = X^T X by GEMM, where row s of X is, with o = O_s - centre[P],
-     *     weights[s] [o, E_s + energies[s] o]
-     * Pass local energies less their mean. Z is left as it was. */
-    mc_status (*sample_moments)(mc_crowds *crowds, const double *centre, const double *energies,
-                                const double *weights, double *out, mc_error *err);
+    /* out[2 count][2 count] = X^T X by GEMM, for the first `count` parameters. Row s of X is, with
+     * o = O_s - centre, weights[s] [o, E_s + energies[s] o] Pass local energies less their mean. Z
+     * is left as it was. */
+    mc_status (*sample_moments)(mc_crowds *crowds, int count, const double *centre,
+                                const double *energies, const double *weights, double *out,
+                                mc_error *err);
+    /* out[blocks][P]: the products with v[P] of the upper left, the upper right and, if `blocks` is
+     * 3, the lower right block of X^T X for all parameters. With a NULL v, their diagonals. */
+    mc_status (*sample_moments_times)(mc_crowds *crowds, const double *centre,
+                                      const double *energies, const double *weights, int blocks,
+                                      const double *v, double *out, mc_error *err);
+    /* out[rows]: the sum of O_p^2 over the parameters from `first` on. */
+    mc_status (*sample_squares)(mc_crowds *crowds, int first, double *out, mc_error *err);
 
     /* Adds the walkers as they are now to the layout's observables, with weights[count]. The points
      * r' come from the streams {key, ids[slot], sweep}. */
@@ -194,4 +203,4 @@ typedef struct {
     const struct mc_dense_ops *dense;               /* scf/dense.h */
 } mc_backend;
 
-enum { MC_INTERFACE_VERSION = 6 };
+enum { MC_INTERFACE_VERSION = 7 };

@@ -11,8 +11,8 @@ mc_status mc_wavefunction_audit(const mc_wavefunction_spec *spec, const mc_syste
         mc_orbital_request request = {.is_complex = wavefunction->is_complex};
         status = mc_wavefunction_request(spec, system, spin, &scratch, &request, err);
         if (status == MC_OK)
-            status =
-                mc_orbitals_audit(spec->determinants[spin].orbitals, &request, sets[spin], err);
+            status = mc_orbitals_audit(spec->determinants[spin].orbitals, &request,
+                                       mc_built_orbitals(wavefunction, spin), err);
     }
     mc_arena_release(&scratch);
     return status;

@@ -32,20 +32,34 @@ typedef struct {
     const mc_rate *rates;
 } mc_derivative_block;
 
-/* The blocks lie end to end, and none is empty. An expansion's comes last. */
+/* A rotation adds `sign` times the real `from` of a row of all its orbitals, U included, to the
+ * real `to` of a spin's row. The sign is reversed for an imaginary part, so that
+ *     O = sum over the terms of sign sum_i Phi_i[from] y_i[to]
+ * in reals, and likewise E. */
+typedef struct {
+    int from;
+    short to;
+    signed char spin, sign;
+} mc_rotation_term;
+
+/* The blocks lie end to end, and none is empty. An expansion's comes last. The angles of rotations
+ * follow them; angle p has the terms from rotation_starts[p] to rotation_starts[p + 1] - 1. */
 typedef struct {
     int block_count;
     mc_derivative_block *blocks;
+    int rotation_count;
+    const int *rotation_starts;
+    const mc_rotation_term *rotation_terms;
 } mc_derivatives;
 
 MC_INLINE int mc_parameter_count(const mc_derivatives *derivatives)
 {
-    int count = 0;
+    int count = derivatives->rotation_count;
     for (int b = 0; b < derivatives->block_count; b++) count += derivatives->blocks[b].count;
     return count;
 }
 
-/* The last so many parameters are those in which Psi is linear. */
+/* The last so many parameters of the blocks are those in which Psi is linear. */
 MC_INLINE int mc_linear_count(const mc_derivatives *derivatives)
 {
     int count = 0;

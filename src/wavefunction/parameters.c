@@ -1,6 +1,7 @@
 #include "wavefunction/parameters.h"
 
 #include "base/log.h"
+#include "orbitals/rotation_setup.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -57,11 +58,34 @@ mc_status mc_parameters_create(const mc_wavefunction_spec *spec, const mc_electr
     }
     parameters->count =
         first_coefficient(parameters) + (spec->expansion ? spec->expansion->entry_count : 0);
+    parameters->size = parameters->count;
     MC_TRY(MC_ALLOCATE(arena, parameters->list, parameters->count, err));
     MC_TRY(MC_ALLOCATE(arena, parameters->values, parameters->count, err));
     for (int k = 0; k < spec->jastrow_count; k++) list_jastrow_term(parameters, k);
     if (spec->expansion) MC_TRY(list_coefficients(system, arena, parameters, err));
     return spec->overrides.file ? mc_parameters_override(parameters, &spec->overrides, err) : MC_OK;
+}
+
+mc_status mc_parameters_add_rotations(const mc_wavefunction *wavefunction, const mc_system *system,
+                                      mc_arena *arena, mc_parameters *parameters, mc_error *err)
+{
+    parameters->wavefunction = wavefunction;
+    parameters->system = system;
+    for (int spin = 0; spin < MC_SPINS; spin++) {
+        mc_rotation *rotation = wavefunction->rotations[spin];
+        if (rotation && rotation != parameters->rotations[0])
+            parameters->rotations[parameters->rotation_count++] = rotation;
+    }
+    const double *listed = parameters->values;
+    parameters->size = mc_rotation_place(parameters, parameters->rotation_count);
+    MC_TRY(MC_ALLOCATE(arena, parameters->values, parameters->size, err));
+    memcpy(parameters->values, listed, (size_t)parameters->count * sizeof *listed);
+    for (int r = 0; r < parameters->rotation_count; r++) {
+        const mc_rotation *rotation = parameters->rotations[r];
+        memcpy(parameters->values + mc_rotation_place(parameters, r), rotation->matrix,
+               sizeof *listed * rotation->width * rotation->width);
+    }
+    return MC_OK;
 }
 
 /* Optimised parameters come before others of the same name. */
@@ -131,6 +155,15 @@ static bool is_selected(const mc_parameter *parameter, const char *subset)
     return named && parameter->optimised;
 }
 
+static bool selects_rotation(const mc_rotation *rotation, const char *subset, unsigned vary)
+{
+    bool named = next_word(&subset) == 0;
+    if (named && !vary) return rotation->spec->marked;
+    for (size_t length; !named && (length = next_word(&subset)); subset += length)
+        named = is_word(rotation->spec->name, subset, length);
+    return named && (!vary || vary & MC_VARY_ORBITALS);
+}
+
 static mc_status check_subset(const mc_parameters *parameters, const char *subset, mc_origin at,
                               mc_error *err)
 {
@@ -139,12 +172,15 @@ static mc_status check_subset(const mc_parameters *parameters, const char *subse
         for (int p = 0; p < parameters->count && !known; p++)
             known =
                 parameters->list[p].optimised && is_word(parameters->list[p].group, subset, length);
+        for (int r = 0; r < parameters->rotation_count; r++)
+            known |= is_word(parameters->rotations[r]->spec->name, subset, length);
         if (!known)
-            return mc_fail_at(err, at,
-                              "variational_subset names \"%.*s\"; expected the id of a Jastrow "
-                              "function's coefficients, kspace_<electrons> or CI, that the wave "
-                              "function optimises",
-                              length < 60 ? (int)length : 60, subset);
+            return mc_fail_at(
+                err, at,
+                "variational_subset names \"%.*s\"; expected the id of a Jastrow "
+                "function's coefficients, kspace_<electrons>, CI or a rotated set, that the wave "
+                "function optimises",
+                length < 60 ? (int)length : 60, subset);
     }
     return MC_OK;
 }
@@ -218,6 +254,7 @@ static mc_status check_parts(const mc_parameters *parameters, const mc_selection
         "an orbital set with unoccupied orbitals", "a <backflow>"};
     for (int p = 0; p < selection->count; p++)
         vary &= ~parameters->list[selection->indices[p]].part;
+    if (selection->rotates[0] || selection->rotates[1]) vary &= ~(unsigned)MC_VARY_ORBITALS;
     for (int k = 0; k < MC_VARY_PARTS; k++)
         if (vary >> k & 1)
             return mc_fail_at(err, at,
@@ -239,8 +276,13 @@ mc_status mc_parameters_select(const mc_parameters *parameters, const char *subs
     for (int p = 0; p < parameters->count; p++)
         if (is_selected(&parameters->list[p], subset) && (!vary || vary & parameters->list[p].part))
             selection->indices[selection->count++] = p;
+    for (int r = 0; r < parameters->rotation_count; r++)
+        selection->moves_nodes |= selection->rotates[r] =
+            selects_rotation(parameters->rotations[r], subset, vary);
+    for (int p = 0; p < selection->count; p++)
+        selection->moves_nodes |= parameters->list[selection->indices[p]].part == MC_VARY_BACKFLOW;
     MC_TRY(check_parts(parameters, selection, vary, at, err));
-    if (selection->count == 0)
+    if (selection->count == 0 && !selection->moves_nodes)
         return mc_fail_at(err, at,
                           "there is nothing to optimise; expected a Jastrow term, or a "
                           "<multideterminant optimize=\"yes\">, with a free parameter");
@@ -252,14 +294,16 @@ bool mc_parameters_legal(const mc_parameters *parameters, const double *values)
     for (int k = 0; k < parameters->term_count; k++)
         if (!mc_jastrow_values_legal(&parameters->terms[k], values + parameters->first[k]))
             return false;
-    for (int p = first_coefficient(parameters); p < parameters->count; p++)
+    for (int p = first_coefficient(parameters); p < parameters->size; p++)
         if (!isfinite(values[p])) return false;
     return true;
 }
 
 void mc_parameters_set(const mc_parameters *parameters, const double *values)
 {
-    memmove(parameters->values, values, (size_t)parameters->count * sizeof *values);
+    memmove(parameters->values, values, (size_t)parameters->size * sizeof *values);
+    for (int r = 0; r < parameters->rotation_count; r++)
+        mc_rotation_set(parameters->rotations[r], values + mc_rotation_place(parameters, r));
     for (int k = 0; k < parameters->term_count; k++)
         mc_jastrow_set_values(&parameters->terms[k], values + parameters->first[k]);
     for (int e = 0, p = first_coefficient(parameters); p < parameters->count; e++, p++) {
@@ -280,8 +324,8 @@ static mc_status override(const mc_parameters *parameters, const mc_named_values
     name_index index;
     double *values = NULL;
     MC_TRY(index_names(parameters, scratch, &index, err));
-    MC_TRY(MC_ALLOCATE(scratch, values, parameters->count, err));
-    memcpy(values, parameters->values, (size_t)parameters->count * sizeof *values);
+    MC_TRY(MC_ALLOCATE(scratch, values, parameters->size, err));
+    memcpy(values, parameters->values, (size_t)parameters->size * sizeof *values);
     int taken = 0, skipped = 0, last_skipped = 0;
     for (int i = 0; i < overrides->count; i++) {
         const mc_parameter *const *found = (const mc_parameter *const *)bsearch(

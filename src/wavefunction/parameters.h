@@ -22,7 +22,9 @@ typedef struct {
 typedef struct {
     int count; /* optimised or not */
     mc_parameter *list;
-    double *values; /* [count], as they are in the model now */
+    /* [size], as they are in the model now: those of the list, and then U of each rotation */
+    double *values;
+    int size;
     /* Jastrow term k has the parameters first[k] to first[k + 1] - 1. The coefficients, in which
      * Psi is linear, begin at first[term_count], in the order of the description's `entries`. */
     int term_count, *first;
@@ -31,6 +33,11 @@ typedef struct {
     const mc_multideterminant_spec *expansion_spec;
     mc_multideterminant *expansion;
     double *weights; /* [term of the expansion]: its coefficient over its entry's */
+
+    int rotation_count; /* distinct ones; 0 until the model has its orbitals */
+    mc_rotation *rotations[MC_SPINS];
+    const mc_wavefunction *wavefunction; /* these two only with rotations */
+    const mc_system *system;
 } mc_parameters;
 
 /* A value that follows one of a selection's parameters. */
@@ -42,11 +49,14 @@ typedef struct {
 
 /* The parameters that one section optimises. */
 typedef struct {
-    int count;    /* P; the last mc_linear_count of them are linear */
+    int count;    /* P, without the angles; the last mc_linear_count of them are linear */
     int *indices; /* [P], ascending: their places in mc_parameters */
     int tie_count;
     mc_tie *ties; /* by ascending parameter; see wavefunction/ties.h */
     mc_derivatives derivatives;
+    bool rotates[MC_SPINS];   /* for each of the parameters' rotations */
+    struct mc_angles *angles; /* see wavefunction/rotation_angles.h */
+    bool moves_nodes;         /* it has orbitals or backflow */
 } mc_selection;
 
 /* For a wave function that was prepared from the same description, which must outlive the result.
@@ -54,6 +64,19 @@ typedef struct {
 mc_status mc_parameters_create(const mc_wavefunction_spec *spec, const mc_electrons_spec *electrons,
                                const mc_system *system, const mc_wavefunction *wavefunction,
                                mc_arena *arena, mc_parameters *parameters, mc_error *err);
+
+/* Appends the wave function's rotations, after it has been given those that the input stores. */
+mc_status mc_parameters_add_rotations(const mc_wavefunction *wavefunction, const mc_system *system,
+                                      mc_arena *arena, mc_parameters *parameters, mc_error *err);
+
+/* Where U of rotation r begins among the values. */
+static inline int mc_rotation_place(const mc_parameters *parameters, int r)
+{
+    int place = parameters->count;
+    for (int k = 0; k < r; k++)
+        place += parameters->rotations[k]->width * parameters->rotations[k]->width;
+    return place;
+}
 
 /* Selects the optimised parameters of the groups that `subset` names, between blanks; NULL or ""
  * stands for all. `vary` keeps only those of some parts; 0 stands for all. Fails, at `at`, for an
@@ -67,10 +90,10 @@ mc_status mc_parameters_select(const mc_parameters *parameters, const char *subs
 mc_status mc_selection_make_blocks(const mc_parameters *parameters, mc_arena *arena,
                                    mc_selection *selection, mc_error *err);
 
-/* Whether values[parameters->count] are finite and put no pole in a Jastrow function. */
+/* Whether values[parameters->size] are finite and put no pole in a Jastrow function. */
 bool mc_parameters_legal(const mc_parameters *parameters, const double *values);
 
-/* Puts legal values[parameters->count] into parameters->values, which they may be, and into the
+/* Puts legal values[parameters->size] into parameters->values, which they may be, and into the
  * model, in place. A back end that is open then needs reload_parameters. */
 void mc_parameters_set(const mc_parameters *parameters, const double *values);
 

@@ -177,7 +177,7 @@ mc_status mc_selection_tie(const mc_parameters *parameters, int most, mc_arena *
     group_bands(&g, most - others);
     selection->count = others;
     MC_TRY(list_ties(&g, arena, selection, err));
-    if (selection->count == 0)
+    if (selection->count == 0 && !selection->moves_nodes)
         return mc_fail_at(err, parameters->expansion_spec->origin,
                           "there is nothing to optimise, as the spin fixes the ratios of these "
                           "determinants; expected a Jastrow term or a second configuration");

@@ -16,5 +16,5 @@ mc_status mc_selection_tie(const mc_parameters *parameters, int most, mc_arena *
 /* Whether the largest term fills the lowest orbitals, as a ground state's usually does. */
 bool mc_leads_with_aufbau(const mc_parameters *parameters);
 
-/* Adds step[selection->count] to values[parameters->count]. */
+/* Adds step[selection->count] to the values, without their rotations. */
 void mc_selection_add_step(const mc_selection *selection, const double *step, double *values);

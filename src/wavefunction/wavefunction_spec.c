@@ -1,5 +1,7 @@
 #include "wavefunction/wavefunction_spec.h"
 
+#include "orbitals/rotation_setup.h"
+
 /* The set that a spin needs: none if it has no electrons. */
 static const mc_orbital_spec *set_of(const mc_wavefunction_spec *spec, const mc_system *system,
                                      int spin)
@@ -40,14 +42,15 @@ static mc_status check_determinants(const mc_wavefunction_spec *spec,
 }
 
 /* Spins that share a set share its choice. Only LCAO orbitals can be built with gaps between them,
- * and not those with cusps, whose files list every orbital up to the last. */
+ * and not those with cusps, whose files list every orbital up to the last, nor rotated ones. */
 static mc_status choose_orbitals(const mc_wavefunction_spec *spec, const mc_system *system,
                                  int spin, mc_arena *arena, mc_orbital_choice *choice,
                                  mc_error *err)
 {
     const mc_orbital_spec *set = set_of(spec, system, spin);
     const bool users[MC_SPINS] = {set_of(spec, system, 0) == set, set_of(spec, system, 1) == set};
-    const bool gaps = set && set->family == MC_LCAO && !set->lcao.cusp.wanted;
+    const bool gaps =
+        set && set->family == MC_LCAO && !set->lcao.cusp.wanted && !set->rotation.wanted;
     return mc_multideterminant_choose_orbitals(spec->expansion, users, gaps, arena, choice, err);
 }
 
@@ -94,9 +97,8 @@ mc_status mc_wavefunction_prepare(const mc_wavefunction_spec *spec,
     return spec->expansion ? build_multideterminant(spec, system, arena, wavefunction, err) : MC_OK;
 }
 
-mc_status mc_wavefunction_request(const mc_wavefunction_spec *spec, const mc_system *system,
-                                  int spin, mc_arena *arena, mc_orbital_request *request,
-                                  mc_error *err)
+static mc_status request_used(const mc_wavefunction_spec *spec, const mc_system *system, int spin,
+                              mc_arena *arena, mc_orbital_request *request, mc_error *err)
 {
     const mc_orbital_spec *set = set_of(spec, system, spin);
     request->system = system;
@@ -107,6 +109,51 @@ mc_status mc_wavefunction_request(const mc_wavefunction_spec *spec, const mc_sys
     MC_TRY(choose_orbitals(spec, system, spin, arena, &choice, err));
     request->count = choice.count;
     request->positions = choice.positions;
+    return MC_OK;
+}
+
+mc_status mc_wavefunction_request(const mc_wavefunction_spec *spec, const mc_system *system,
+                                  int spin, mc_arena *arena, mc_orbital_request *request,
+                                  mc_error *err)
+{
+    const mc_orbital_spec *set = set_of(spec, system, spin);
+    MC_TRY(request_used(spec, system, spin, arena, request, err));
+    if (!set->rotation.wanted) return MC_OK;
+    int available = 0;
+    request->positions = NULL;
+    MC_TRY(mc_orbitals_count_available(set, request, &available, err));
+    const int spare = set->rotation.spare, used = mc_orbital_request_count(request);
+    const int total = spare == MC_ALL_SPARE_ORBITALS
+                          ? available
+                          : (set->size > 0 ? set->size : available) + spare;
+    if (total > available)
+        return mc_fail_at(err, set->rotation.origin,
+                          "%d orbitals of set \"%s\" are to be rotated, but only %d are available",
+                          total, set->name, available);
+    request->spare = total > used ? total - used : 0;
+    return MC_OK;
+}
+
+mc_status mc_wavefunction_add_rotations(const mc_wavefunction_spec *spec, const mc_system *system,
+                                        mc_arena *arena, mc_wavefunction *wavefunction,
+                                        mc_error *err)
+{
+    for (int spin = 0; spin < MC_SPINS; spin++) {
+        const mc_orbital_spec *set = set_of(spec, system, spin);
+        if (!set || !set->rotation.wanted) continue;
+        mc_rotation **rotation = &wavefunction->rotations[spin];
+        if (spin > 0 && set == set_of(spec, system, 0)) {
+            *rotation = wavefunction->rotations[0];
+        } else {
+            mc_orbital_request request = {0};
+            MC_TRY(request_used(spec, system, spin, arena, &request, err));
+            MC_TRY(MC_ALLOCATE(arena, *rotation, 1, err));
+            MC_TRY(mc_rotation_create(&set->rotation, wavefunction->orbitals[spin],
+                                      mc_orbital_request_count(&request), wavefunction->is_complex,
+                                      arena, *rotation, err));
+        }
+        wavefunction->orbitals[spin] = &(*rotation)->set;
+    }
     return MC_OK;
 }
 

@@ -58,3 +58,8 @@ mc_status mc_wavefunction_request(const mc_wavefunction_spec *spec, const mc_sys
 mc_status mc_wavefunction_add_orbitals(const mc_wavefunction_spec *spec, const mc_system *system,
                                        const mc_table_memory *table_memory, mc_arena *arena,
                                        mc_wavefunction *wavefunction, mc_error *err);
+
+/* On every process, once it has the orbitals: puts each set that is rotated in their place. */
+mc_status mc_wavefunction_add_rotations(const mc_wavefunction_spec *spec, const mc_system *system,
+                                        mc_arena *arena, mc_wavefunction *wavefunction,
+                                        mc_error *err);

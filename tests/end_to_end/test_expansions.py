@@ -156,7 +156,7 @@ def test_a_stored_rotation_of_orbitals_is_not_dropped(mcrun, tmp_path):
         file["RotatedSPOs/rotation_global/rotation_global_up"] = [0.1]
     mcrun(text, "--check")
     run = mcrun(text.replace("<sposet ", '<sposet optimize="yes" '), "--check", check=False)
-    assert run.status == 2 and "needs orbital rotations" in run.stderr
+    assert run.status == 2 and "rotations, but none for" in run.stderr
 
 
 def test_a_run_is_not_resumed_with_other_parameters(mcrun, tmp_path):

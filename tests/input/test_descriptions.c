@@ -325,14 +325,13 @@ static void the_settings_of_other_optimisers_pass(void **state)
     assert_int_equal(job->sections[2].optimiser.method, MC_UPDATE_ADAPTIVE);
 }
 
-static void orbitals_that_an_optimiser_would_rotate_are_warned_of(void **state)
+static void a_set_that_asks_to_be_optimised_is_rotated(void **state)
 {
     (void)state;
     const char *text = edited(sample_molecule, "name='mo'", "name='mo' optimize='yes'");
     read_edited(text, "", "");
     assert_string_equal(mc_warnings(), "");
-    read_edited(text, "'vmc'", "'linear'");
-    assert_contains(mc_warnings(), "input.xml:33: these orbitals stay as they are");
+    assert_true(input.model.wavefunction.determinants[0].orbitals->rotation.marked);
 }
 
 static void the_id_of_a_basis_has_no_effect(void **state)
@@ -384,7 +383,7 @@ int main(void)
         input_test(an_input_without_a_version_is_dated_by_its_parameters),
         input_test(missing_observables_and_repeats_are_warnings),
         input_test(the_settings_of_other_optimisers_pass),
-        input_test(orbitals_that_an_optimiser_would_rotate_are_warned_of),
+        input_test(a_set_that_asks_to_be_optimised_is_rotated),
         input_test(the_id_of_a_basis_has_no_effect),
         input_test(a_bare_ion_with_a_valence_charge_is_refused),
         input_test(likely_oversights_are_warnings),

@@ -80,7 +80,7 @@ static const mistake in_the_molecule[] = {
     {"'Two-Body'", "'eeI'", "polynomial", NULL},
     {"'Two-Body'", "'Counting'", "needs the counting Jastrow factor", NULL},
     {"'pade'", "'user'", "needs Jastrow functions other than", NULL},
-    {"</sposet>", "<opt_vars>0.1</opt_vars></sposet>", "needs orbital rotations", NULL},
+    {"</sposet>", "<opt_vars>0.1</opt_vars></sposet>", "<opt_vars> would have no effect here", NULL},
     {"</simulation>", "<qmc method='linear'><targetExcited>yes</targetExcited></qmc></simulation>", "needs the targeting of excited states", NULL},
     {"</simulation>", "<qmc method='linear'><optimizer num_updates='2'/></qmc></simulation>", "needs the stages of the hybrid optimiser", NULL},
     {"</simulation>", "<qmc method='linear'><optimize method='gradient_test'/></qmc></simulation>", "needs the test of parameter gradients", NULL},

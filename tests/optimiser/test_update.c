@@ -35,11 +35,11 @@ static mc_status transposed_times(mc_crowds *crowds, int columns, const double *
     return MC_OK;
 }
 
-static mc_status moments(mc_crowds *crowds, const double *centre, const double *deviations,
-                         const double *weights, double *out, mc_error *e)
+static mc_status moments(mc_crowds *crowds, int count, const double *centre,
+                         const double *deviations, const double *weights, double *out, mc_error *e)
 {
     (void)crowds, (void)e;
-    mc_sample_matrix_moments(&matrix, centre, deviations, weights, out);
+    mc_sample_matrix_moments(&matrix, count, (mc_centring){centre, deviations, weights}, out);
     return MC_OK;
 }
 
@@ -85,8 +85,14 @@ static int tear_down(void **state)
 
 static mc_samples samples_for(double variance_share)
 {
-    return (mc_samples){&ops,  NULL,  &MC_ONE_RANK, SITES,          energies,
-                        COUNT, COUNT, none_local,   variance_share, NULL};
+    return (mc_samples){.ops = &ops,
+                        .ranks = &MC_ONE_RANK,
+                        .rows = SITES,
+                        .energies = energies,
+                        .count = COUNT,
+                        .linear_count = COUNT,
+                        .is_local = none_local,
+                        .variance_share = variance_share};
 }
 
 static mc_averages averages_for(double variance_share)

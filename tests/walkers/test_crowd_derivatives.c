@@ -212,8 +212,8 @@ static void assert_moments(sample *s, const variation *v)
             x[at] = weights[row] * o;
             x[at + count] = weights[row] * (v->z[at + count] + energies[row] * o);
         }
-    assert_ok(
-        v->crowd.ops->sample_moments(v->crowd.crowds, centre, energies, weights, found, &err));
+    assert_ok(v->crowd.ops->sample_moments(v->crowd.crowds, v->count, centre, energies, weights,
+                                           found, &err));
     for (size_t k = 0; k < width * width; k++)
         assert_dot(found[k], ROWS, x + k / width, width, x + k % width, width);
 }

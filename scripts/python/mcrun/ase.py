@@ -63,7 +63,8 @@ def _sections(settings: dict[str, Any]) -> list[Element]:
             raise calculator.InputError("target_error is given twice; expected it once, in eV")
         sampling["target_error"] = target / Hartree
     last = SECTIONS[method](**sampling)
-    if optimiser is False or settings.get("jastrow") == "none":
+    names_parts = isinstance(optimiser, dict) and "vary" in optimiser
+    if optimiser is False or (settings.get("jastrow") == "none" and not names_parts):
         return [last]
     return [optimize(**({} if optimiser in (True, None) else optimiser)), last]
 

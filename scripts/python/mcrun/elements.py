@@ -63,7 +63,8 @@ def _section(method: str, children: Iterable[Element], settings: dict[str, objec
 
 
 def optimize(*children: Element, **settings: object) -> Element:
-    """A section that optimises the Jastrow factor, and an expansion's coefficients."""
+    """A section that optimises the Jastrow factor and an expansion's coefficients, or the parts
+    that `vary` lists, such as vary=["jastrow", "orbitals"]."""
     return _section("optimize", children, settings)
 
 

@@ -22,7 +22,7 @@ mc_status mc_quadrature_create(mc_quadrature *quadrature, const mc_model *model,
 {
     const mc_nonlocal *nonlocal = &model->hamiltonian.nonlocal;
     const mc_system *system = &model->system;
-    *quadrature = (mc_quadrature){.model = model};
+    *quadrature = (mc_quadrature){.model = model, .determinant_only = nonlocal->determinant_only};
     if (!nonlocal->present) return MC_OK;
     /* Rounding at the very edge of a range may admit one ion more than the bound. */
     const size_t spheres = (system->electron_count + 1UL) * (nonlocal->max_ions_in_range + 1);
@@ -224,7 +224,7 @@ static void apply_jastrow(const mc_worker *worker, int index)
 {
     const mc_quadrature *quadrature = &worker->quadrature;
     const mc_sphere *sphere = &quadrature->spheres[index];
-    const bool determinant_only = quadrature->model->hamiltonian.nonlocal.determinant_only;
+    const bool determinant_only = quadrature->determinant_only;
     const bool t_moves = worker->rule->t_moves != MC_T_MOVES_OFF;
     const int end = mc_quadrature_first_point(quadrature, index + 1);
     for (int first = sphere->first_point; first < end; first += MC_BATCH_POINTS) {
@@ -273,9 +273,8 @@ double mc_quadrature_find_terms(mc_worker *worker, int first_sphere)
         if (quadrature->l2) differentiate_angles(quadrature, &quadrature->spheres[s]);
         project(quadrature, &quadrature->spheres[s]);
     }
-    const bool left_out = quadrature->model->hamiltonian.nonlocal.determinant_only &&
-                          worker->rule->t_moves == MC_T_MOVES_OFF && !quadrature->spin_orbit &&
-                          !quadrature->l2;
+    const bool left_out = quadrature->determinant_only && worker->rule->t_moves == MC_T_MOVES_OFF &&
+                          !quadrature->spin_orbit && !quadrature->l2;
     if (!mc_cpu_jastrow_is_empty(&worker->tables->jastrow) && !left_out)
         apply_jastrow_ratios(worker, first_sphere);
     double sum = 0;

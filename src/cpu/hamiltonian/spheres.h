@@ -16,6 +16,7 @@ typedef struct {
 
 typedef struct {
     const mc_model *model;
+    bool determinant_only;                             /* DLA is in force */
     mc_real *range;                                    /* [ions], padded; 0 without a projector */
     double (*directions)[MC_MAX_QUADRATURE_POINTS][3]; /* [species], as turned for this step */
     /* There is room for every electron, and for one more whose terms a T-move renews. */

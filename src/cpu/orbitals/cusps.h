@@ -23,6 +23,21 @@ MC_INLINE void mc_correct_rows(const mc_cpu_orbitals *set, const mc_lcao *lcao, 
     }
 }
 
+/* To a row that holds `weight` times the values at r. */
+MC_INLINE void mc_correct_values(const mc_cpu_orbitals *set, const mc_lcao *lcao, int source_count,
+                                 const double r[3], double weight, mc_real *row)
+{
+    mc_cusp_view at;
+    for (int centre = 0; centre < lcao->centre_count; centre++) {
+        if (!mc_cusps_reach(lcao, mc_lcao_is_periodic(lcao), centre, r, &at)) continue;
+        for (int j = 0; j < set->count; j++) {
+            double change[3];
+            mc_cusp_difference(lcao, source_count, centre, j, at.distance, change);
+            row[(ptrdiff_t)j * set->parts] += (mc_real)(weight * at.sign * change[0]);
+        }
+    }
+}
+
 MC_INLINE void mc_correct_ratios(const mc_cpu_orbitals *set, const mc_lcao *lcao, int source_count,
                                  const mc_ratio_request *request)
 {

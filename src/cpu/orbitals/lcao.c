@@ -34,6 +34,30 @@ static void evaluate(const mc_cpu_orbitals *set, const double r[3], mc_real *row
     if (t->basis.source->cusps) mc_correct_rows(set, t->basis.source, t->source_count, r, rows);
 }
 
+/* The points are summed in the basis, so one product with C serves them all. */
+static void add_values(const mc_cpu_orbitals *set, int count, const mc_trial_point *points,
+                       const mc_real *weights, mc_real *row, void *scratch)
+{
+    const lcao_tables *t = set->tables;
+    const int vectors = t->basis.vector_count;
+    mc_vector *total = scratch;
+    mc_vector(*chi)[MC_ORBITAL_ROWS] = (void *)(total + vectors);
+    int *reached = (int *)(chi + vectors);
+    for (int v = 0; v < vectors; v++) total[v] = mc_broadcast(0);
+    for (int p = 0; p < count; p++) {
+        const int found = mc_basis_derivatives(&t->basis, points[p].r, chi, reached);
+        for (int v = 0; v < found; v++) total[reached[v]] += weights[p] * chi[v][0];
+        if (t->basis.source->cusps)
+            mc_correct_values(set, t->basis.source, t->source_count, points[p].r, weights[p], row);
+    }
+    for (ptrdiff_t j = 0; j < set->count; j++) {
+        mc_vector sum = {0};
+        for (int v = 0; v < vectors; v++)
+            sum += t->coefficients[j / PAIR * vectors + v][j % PAIR] * total[v];
+        row[j * set->parts] += mc_sum_lanes(sum);
+    }
+}
+
 static void fold(const mc_cpu_orbitals *set, const mc_real *y, mc_vector *weights)
 {
     const lcao_tables *t = set->tables;
@@ -125,8 +149,9 @@ mc_status mc_cpu_lcao_build(mc_cpu_orbitals *set, const mc_lcao *source, int sou
     t->source_count = source_count;
     set->tables = t;
     set->table_bytes = pairs * vectors * sizeof *t->coefficients;
-    set->scratch_bytes = vectors * (MC_ORBITAL_ROWS * sizeof(mc_vector) + sizeof(int));
+    set->scratch_bytes = vectors * ((MC_ORBITAL_ROWS + 1) * sizeof(mc_vector) + sizeof(int));
     set->evaluate = evaluate;
     set->ratios = ratios;
+    set->add_values = add_values;
     return MC_OK;
 }

@@ -30,6 +30,9 @@ struct mc_cpu_orbitals {
     /* rows is [MC_ORBITAL_ROWS][stride]. Each thread has its own aligned scratch. */
     void (*evaluate)(const mc_cpu_orbitals *set, const double r[3], mc_real *rows, void *scratch);
     void (*ratios)(const mc_cpu_orbitals *set, const mc_ratio_request *request, void *scratch);
+    /* Adds weights[p] times the values at each point to a row. NULL if `evaluate` is as quick. */
+    void (*add_values)(const mc_cpu_orbitals *set, int count, const mc_trial_point *points,
+                       const mc_real *weights, mc_real *row, void *scratch);
 };
 
 /* Each family fills the fields from `tables` on. */

@@ -66,6 +66,7 @@ inline mc_lcao mc_upload_basis(mc_queue &queue, const mc_lcao &given)
     mc_lcao lcao = given;
     lcao.centres = queue.upload(given.centres, given.centre_count);
     lcao.shells = queue.upload(given.shells, given.shell_count);
+    lcao.cusp_pieces = queue.upload(given.cusp_pieces, given.cusp_piece_count);
     if (!mc_lcao_is_periodic(&given)) return lcao;
     lcao.lattice.images = queue.upload(given.lattice.images, given.lattice.image_count + 1);
     lcao.lattice.neighbours = queue.upload(given.lattice.neighbours, given.lattice.neighbour_count);

@@ -18,6 +18,8 @@ static mc_status allocate(const mc_sampler *sampler, mc_arena *arena, mc_correla
                                &set->trial.energies, &set->trial.log_amplitudes};
     for (size_t k = 0; k < sizeof arrays / sizeof *arrays; k++)
         MC_TRY(MC_ALLOCATE(arena, *arrays[k], set->count, err));
+    if (sampler->fit->selection->derivatives.rotation_count > 0)
+        MC_TRY(MC_ALLOCATE(arena, set->determinants, sampler->fit->layout.capacity, err));
     return MC_ALLOCATE(arena, set->ids, set->count, err);
 }
 
@@ -33,12 +35,15 @@ static mc_status evaluate_locally(const mc_sampler *sampler, const mc_correlated
         MC_TRY(ops->load_positions(sampler->crowds, count, positions_at(sampler, set, first),
                                    sampler->err));
         MC_TRY(ops->recompute(sampler->crowds, count, sampler->drift, sampler->err));
+        if (set->determinants)
+            MC_TRY(ops->read_determinants(sampler->crowds, count, set->determinants, sampler->err));
         MC_TRY(ops->advance(sampler->crowds, count, &set->ids[first], &in_place, 1,
                             sampler->results, sampler->err));
         for (int w = 0; w < count; w++) {
             const mc_step_result *result = &sampler->results[w];
             evaluation->energies[first + w] = mc_local_energy(&sampler->formula, result);
-            evaluation->log_amplitudes[first + w] = result->log_amplitude;
+            evaluation->log_amplitudes[first + w] =
+                result->log_amplitude + (set->determinants ? set->determinants[w].modulus : 0);
         }
     }
     return MC_OK;

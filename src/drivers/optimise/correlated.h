@@ -8,6 +8,7 @@ typedef struct {
     int count;         /* on this rank */
     double *positions; /* [count][coordinates]; the last are those of the walkers */
     uint64_t *ids;
+    mc_logarithm *determinants; /* scratch, if the orbitals vary; else NULL */
     mc_evaluation present, trial;
 } mc_correlated;
 

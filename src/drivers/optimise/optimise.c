@@ -6,12 +6,14 @@
 #include "drivers/optimise/probes.h"
 #include "drivers/vmc.h"
 #include "hamiltonian/chiesa.h"
+#include "wavefunction/rotation_angles.h"
+#include "wavefunction/stored_rotation.h"
 #include "wavefunction/ties.h"
 
 #include <string.h>
 
 /* A step is judged on a quarter as many configurations as it came from, or in an automatic section
- * an eighth, within these bounds. */
+ * an eighth, within these bounds. The upper grows with that on the samples. */
 static const double FEWEST_TO_JUDGE = 1024, MOST_TO_JUDGE = 65536;
 /* Later passes of an automatic section start near equilibrium. */
 enum { LATER_WARMUP_DIVISOR = 16, AUTOMATIC_BLOCKS = 16, SHORTEST_AUTOMATIC_BLOCK = 8 };
@@ -23,10 +25,12 @@ typedef struct {
     mc_optimiser_state *optimiser;
     const mc_parameters *parameters;
     const mc_selection *selection;
-    double *values; /* [parameters->count]: those that the pass will end with */
-    double *step;   /* [P] */
-    bool *is_local; /* [P] */
-    bool is_best;   /* the parameters that it began with are the best so far */
+    double *values;     /* [parameters->size]: those that the pass will end with */
+    double *step;       /* [P] */
+    bool *is_local;     /* [P] */
+    bool is_best;       /* the parameters that it began with are the best so far */
+    int rounds;         /* of samples, each of which fills the matrix anew */
+    mc_quality quality; /* of them all */
     mc_samples samples;
     mc_correlated set;
 } workspace;
@@ -38,7 +42,7 @@ mc_status mc_optimise_install(const mc_run *run, const mc_capacity *fit, mc_snap
     if (!snapshot->parameters && !fit->selection) return MC_OK;
     mc_status status = MC_OK;
     if (!snapshot->parameters)
-        status = mc_snapshot_keep_parameters(snapshot, parameters->count, parameters->values, err);
+        status = mc_snapshot_keep_parameters(snapshot, parameters->size, parameters->values, err);
     if (status == MC_OK) {
         mc_parameters_set(parameters, snapshot->parameters);
         status = run->ops->reload_parameters(run->tables, NULL, err);
@@ -57,24 +61,34 @@ static void load(const workspace *work, const double *values)
 
 static size_t parameter_bytes(const workspace *work)
 {
-    return work->parameters->count * sizeof(double);
+    return work->parameters->size * sizeof(double);
 }
 
 static mc_status allocate(workspace *work, mc_error *err)
 {
     mc_arena *arena = &work->pass->arena;
     const mc_selection *selection = work->selection;
-    MC_TRY(MC_ALLOCATE(arena, work->values, work->parameters->count, err));
-    MC_TRY(MC_ALLOCATE(arena, work->step, selection->count, err));
-    MC_TRY(MC_ALLOCATE(arena, work->is_local, selection->count, err));
-    memcpy(work->values, work->sampler->saved->parameters, parameter_bytes(work));
-    for (int p = 0; p < selection->count; p++)
-        work->is_local[p] = work->parameters->list[selection->indices[p]].local;
     const mc_run *run = work->sampler->run;
+    const int count = mc_parameter_count(&selection->derivatives);
+    bool *moves_phase = NULL;
+    MC_TRY(MC_ALLOCATE(arena, work->values, work->parameters->size, err));
+    MC_TRY(MC_ALLOCATE(arena, work->step, count, err));
+    MC_TRY(MC_ALLOCATE(arena, work->is_local, count, err));
+    MC_TRY(MC_ALLOCATE(arena, moves_phase, count, err));
+    memcpy(work->values, work->sampler->saved->parameters, parameter_bytes(work));
+    for (int p = 0; p < count; p++) {
+        const mc_parameter *listed =
+            p < selection->count ? &work->parameters->list[selection->indices[p]] : NULL;
+        work->is_local[p] = !listed || listed->local;
+        moves_phase[p] = run->setup->model.wavefunction.is_complex &&
+                         (!listed || listed->part == MC_VARY_BACKFLOW);
+    }
     work->samples = (mc_samples){.ops = run->ops,
                                  .crowds = work->sampler->crowds,
                                  .ranks = run->ranks,
-                                 .count = selection->count,
+                                 .count = count,
+                                 .rotation_count = count - selection->count,
+                                 .moves_phase = moves_phase,
                                  .linear_count = mc_linear_count(&selection->derivatives),
                                  .is_local = work->is_local,
                                  .variance_share = work->section.optimiser.variance_share};
@@ -91,17 +105,20 @@ static mc_problem problem_of(const workspace *work)
 {
     const mc_sampler *sampler = work->sampler;
     const int64_t walkers = sampler->state.counts.walkers;
-    return (mc_problem){.parameters = work->selection->count,
+    const int64_t asked = work->section.optimiser.final_samples;
+    const bool moves_nodes = work->selection->moves_nodes;
+    const int64_t in_rounds = asked ? asked : MC_MOST_NODAL_SAMPLES;
+    return (mc_problem){.parameters = mc_parameter_count(&work->selection->derivatives),
                         .electrons = mc_run_electrons(sampler->run),
                         .walkers = walkers,
-                        .capacity = walkers * sampler->fit->sample_steps,
-                        .asked = work->section.optimiser.final_samples,
+                        .capacity = moves_nodes ? in_rounds : walkers * sampler->fit->sample_steps,
+                        .asked = asked,
                         .short_steps = !forms_matrices(work),
-                        .purpose = sampler->fit->purpose};
+                        .purpose = moves_nodes ? (mc_purpose){0} : sampler->fit->purpose};
 }
 
 /* An automatic section's passes come before its blocks, which only measure the result. */
-static void plan_collection(const workspace *work)
+static void plan_collection(workspace *work)
 {
     const mc_sampler *sampler = work->sampler;
     const mc_section *section = &work->section;
@@ -115,6 +132,7 @@ static void plan_collection(const workspace *work)
                                .differentiate = true};
     work->pass->ends_section =
         !automatic || optimiser->converged || optimiser->pass >= MC_MOST_PASSES;
+    work->rounds = 1;
     if (!automatic) return;
     if (work->pass->ends_section) {
         collection->sample_steps = collection->blocks * (int)collection->steps;
@@ -123,9 +141,11 @@ static void plan_collection(const workspace *work)
     }
     const mc_problem problem = problem_of(work);
     if (optimiser->samples == 0) mc_budget_begin(optimiser, &problem);
-    const double steps = fmin(ceil((double)optimiser->samples / (double)problem.walkers),
-                              sampler->fit->sample_steps);
+    const double wanted = ceil((double)optimiser->samples / (double)problem.walkers);
+    if (work->selection->moves_nodes) work->rounds = (int)ceil(wanted / sampler->fit->sample_steps);
+    const double steps = fmin(ceil(wanted / work->rounds), sampler->fit->sample_steps);
     collection->blocks = (int)fmin(ceil(steps / SHORTEST_AUTOMATIC_BLOCK), AUTOMATIC_BLOCKS);
+    if (work->rounds > 1) collection->blocks = 1;
     collection->steps = (int64_t)(steps / collection->blocks);
     collection->sample_steps = collection->blocks * (int)collection->steps;
 }
@@ -142,7 +162,7 @@ static void return_walkers(mc_sampler *sampler)
 
 static bool probe(workspace *work)
 {
-    if (!work->pass->collection.differentiate) return true;
+    if (!work->pass->collection.differentiate || work->selection->count == 0) return true;
     if (!mc_probe(work->sampler, forms_matrices(work), &work->pass->arena, &work->samples))
         return false;
     return_walkers(work->sampler);
@@ -166,7 +186,10 @@ static bool warm_up(workspace *work)
 static void take_step(const workspace *work, const double *step)
 {
     memcpy(work->values, work->sampler->saved->parameters, parameter_bytes(work));
-    if (step) mc_selection_add_step(work->selection, step, work->values);
+    if (!step) return;
+    mc_selection_add_step(work->selection, step, work->values);
+    mc_selection_turn(work->parameters, work->selection, step + work->selection->count,
+                      work->values);
 }
 
 /* A failure only ends the search; the sampler knows its cause. */
@@ -194,11 +217,11 @@ static bool find_step(workspace *work, mc_update *update)
     const mc_optimiser_spec *spec = &work->section.optimiser;
     mc_pass *pass = work->pass;
     const double share = spec->automatic ? 0.125 : 0.25;
-    const double wanted =
-        fmin(fmax(share * (double)pass->row.samples, FEWEST_TO_JUDGE), MOST_TO_JUDGE);
+    const double most = work->selection->moves_nodes
+                            ? MOST_TO_JUDGE * MC_MOST_NODAL_SAMPLES / MC_MOST_AUTOMATIC_SAMPLES
+                            : MOST_TO_JUDGE;
+    const double wanted = fmin(fmax(share * (double)pass->row.samples, FEWEST_TO_JUDGE), most);
     if (!mc_correlated_draw(sampler, (int64_t)wanted, &pass->arena, &work->set)) return false;
-    work->samples.rows = pass->collection.sample_steps * sampler->count;
-    work->samples.energies = pass->collection.energies;
     const mc_status status =
         mc_update_find(spec, &work->samples, work->optimiser->damping, (mc_judge){compare, work},
                        work->step, update, sampler->err);
@@ -237,25 +260,67 @@ static bool holds_best(const workspace *work)
     return memcmp(saved->parameters, saved->best_parameters, parameter_bytes(work)) == 0;
 }
 
+/* Keeps a round's gradient, before the next one takes its place in the matrix. */
+static mc_status pool_gradient(workspace *work, mc_arena *scratch, double *columns, mc_error *err)
+{
+    mc_samples alone = work->samples;
+    alone.earlier_rounds = 0;
+    mc_averages averages;
+    MC_TRY(mc_averages_create(&alone, scratch, &averages, err));
+    for (int p = 0; p < alone.count; p++) columns[p] += averages.column[p];
+    work->samples.earlier_columns = columns;
+    work->samples.earlier_rounds++;
+    return MC_OK;
+}
+
+/* The matrices need far fewer samples than the gradient does, and come from the last round. */
+static bool gather(workspace *work)
+{
+    mc_sampler *sampler = work->sampler;
+    mc_sample_collection *collection = &work->pass->collection;
+    double *columns = NULL;
+    if (sampler->status == MC_OK)
+        sampler->status =
+            MC_ALLOCATE(&work->pass->arena, columns, work->samples.count, sampler->err);
+    bool going = true;
+    for (int round = 1; going && round <= work->rounds; round++) {
+        mc_arena scratch = {0};
+        const bool is_last = round == work->rounds;
+        collection->taken = 0;
+        going = mc_sample_collection_gather(sampler, is_last ? &work->pass->arena : &scratch,
+                                            collection);
+        if (going) {
+            work->samples.rows = collection->sample_steps * sampler->count;
+            work->samples.energies = collection->energies;
+            const mc_quality own = mc_quality_of(sampler->run->ranks, collection->energies,
+                                                 collection->sample_steps, sampler->count);
+            work->quality = mc_quality_pooled(work->quality, own, round);
+        }
+        if (going && !is_last)
+            sampler->status = pool_gradient(work, &scratch, columns, sampler->err);
+        mc_arena_release(&scratch);
+    }
+    return going;
+}
+
 static mc_standing measure(const workspace *work)
 {
     const mc_sampler *sampler = work->sampler;
     const mc_sample_collection *collection = &work->pass->collection;
-    const mc_quality quality = mc_quality_of(sampler->run->ranks, collection->energies,
-                                             collection->sample_steps, sampler->count);
-    work->pass->row =
-        (mc_pass_row){.number = work->optimiser->pass++,
-                      .samples = collection->sample_steps * sampler->state.counts.walkers,
-                      .timestep = work->section.timestep,
-                      .energy = quality.energy,
-                      .energy_error = quality.energy_error,
-                      .variance = quality.variance,
-                      .variance_error = quality.variance_error,
-                      .change = NAN,
-                      .change_error = NAN,
-                      .effective_fraction = NAN,
-                      .damping = work->optimiser->damping,
-                      .outcome = MC_PASS_MEASURED};
+    const mc_quality quality = work->quality;
+    work->pass->row = (mc_pass_row){.number = work->optimiser->pass++,
+                                    .samples = sampler->state.counts.walkers *
+                                               collection->sample_steps * work->rounds,
+                                    .timestep = work->section.timestep,
+                                    .energy = quality.energy,
+                                    .energy_error = quality.energy_error,
+                                    .variance = quality.variance,
+                                    .variance_error = quality.variance_error,
+                                    .change = NAN,
+                                    .change_error = NAN,
+                                    .effective_fraction = NAN,
+                                    .damping = work->optimiser->damping,
+                                    .outcome = MC_PASS_MEASURED};
     return mc_optimiser_state_judge(work->optimiser, quality, holds_best(work),
                                     work->section.optimiser.variance_share);
 }
@@ -266,9 +331,7 @@ static bool make_pass(workspace *work)
     mc_pass *pass = work->pass;
     if (sampler->status == MC_OK) sampler->status = allocate(work, sampler->err);
     plan_collection(work);
-    if (!probe(work) || !warm_up(work) ||
-        !mc_sample_collection_gather(sampler, &pass->arena, &pass->collection))
-        return false;
+    if (!probe(work) || !warm_up(work) || !gather(work)) return false;
     const mc_standing standing = measure(work);
     work->is_best = standing == MC_BEST_SO_FAR;
     if (standing == MC_WORSE && !work->section.optimiser.frozen) {
@@ -327,7 +390,7 @@ bool mc_optimise_pass(mc_sampler *sampler, mc_pass *pass)
 }
 
 /* QMCPACK's vp.h5 lists the parameters that may be optimised. The coefficients of an HDF5 list have
- * no other place, so opt.xml must then refer to it. */
+ * no other place, nor has a rotation, so opt.xml must then refer to it. */
 static mc_status write_pass(const mc_sampler *sampler, mc_pass *pass, mc_error *err)
 {
     const mc_run *run = sampler->run;
@@ -343,7 +406,12 @@ static mc_status write_pass(const mc_sampler *sampler, mc_pass *pass, mc_error *
         values[table.count++] = parameters->values[k];
     }
     const mc_multideterminant_spec *expansion = parameters->expansion_spec;
-    const bool named = sampler->section->optimiser.names_vp_file || (expansion && expansion->file);
+    MC_TRY(mc_rotations_store(parameters, &pass->arena, err));
+    for (int r = 0; r < parameters->rotation_count; r++)
+        if (mc_rotation_is_written(parameters->rotations[r]))
+            table.rotations[table.rotation_count++] = parameters->rotations[r];
+    const bool named = sampler->section->optimiser.names_vp_file ||
+                       (expansion && expansion->file) || table.rotation_count > 0;
     const mc_path path = mc_output_parameter_path(run->output);
     MC_TRY(run->describer.text(run->describer.input, parameters, named ? path.text : NULL,
                                &pass->arena, &text, err));

@@ -57,7 +57,8 @@ static mc_status add_rounds(mc_sampler *sampler, int rounds, mc_arena *arena, mc
     return MC_OK;
 }
 
-/* An expansion's coefficients are left out: their derivatives have poles, and they dig no holes. */
+/* An expansion's coefficients and the orbitals' angles are left out: their derivatives have poles,
+ * and they dig no holes. */
 static mc_status find_overlap(const mc_samples *probes, bool dense, double weight, mc_arena *arena,
                               double **overlap, mc_error *err)
 {
@@ -66,7 +67,8 @@ static mc_status find_overlap(const mc_samples *probes, bool dense, double weigh
     MC_TRY(mc_averages_create(probes, arena, &averages, err));
     MC_TRY(dense ? mc_averages_matrices(&averages, arena, overlap, &unused, err)
                  : mc_averages_overlap_diagonal(&averages, arena, overlap, err));
-    const int count = probes->count, guarded = count - probes->linear_count;
+    const int count = dense ? mc_dense_count(probes) : probes->count;
+    const int guarded = mc_dense_count(probes) - probes->linear_count;
     for (int k = 0; k < (dense ? count * count : count); k++) {
         const bool counts = k / count < guarded && k % count < guarded && isfinite((*overlap)[k]);
         (*overlap)[k] = counts ? weight * (*overlap)[k] : 0;
@@ -76,7 +78,8 @@ static mc_status find_overlap(const mc_samples *probes, bool dense, double weigh
 
 bool mc_probe(mc_sampler *sampler, bool dense, mc_arena *arena, mc_samples *samples)
 {
-    const double wanted = fmax(FEWEST_PROBES, dense ? PROBES_FOR_A_PARAMETER * samples->count : 0);
+    const double wanted =
+        fmax(FEWEST_PROBES, dense ? PROBES_FOR_A_PARAMETER * mc_dense_count(samples) : 0);
     const int rounds =
         (int)fmin(ceil(wanted / (double)sampler->state.counts.walkers), sampler->fit->sample_steps);
     mc_samples probes = *samples;

@@ -1,6 +1,7 @@
 #include "drivers/optimise/purpose.h"
 
 #include "statistics/timestep_check.h"
+#include "wavefunction/parameters.h"
 
 static const double VMC_SAMPLE_WORK = 3; /* of an independent sample, in DMC's walker-steps */
 
@@ -35,6 +36,7 @@ mc_purpose mc_purpose_of(const mc_job *job, int index, int64_t busy, int ranks)
 int64_t mc_purpose_walkers(const mc_job *job, int index, int64_t busy, int ranks, int electrons)
 {
     const mc_section *next = &job->sections[index + 1];
+    if (job->sections[index].optimiser.vary & (MC_VARY_ORBITALS | MC_VARY_BACKFLOW)) return busy;
     if (index + 1 < job->section_count && !next->total_walkers && !next->walkers_per_rank &&
         next->target_error == 0)
         return busy;

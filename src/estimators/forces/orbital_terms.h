@@ -159,7 +159,10 @@ MC_INLINE bool mc_cusp_slopes(const mc_force_set *set, int ion, int j, mc_real r
     const mc_cusp *cusp = &set->cusps[ion * set->orbitals + j];
     const double r = sqrt((double)r2);
     if (r >= cusp->radius) return false;
-    mc_cusp_radial_factors(cusp, r, f->r);
+    if (set->cusp_pieces)
+        mc_cusp_piece_factors(cusp, set->cusp_pieces, set->orbitals, ion, j, r, f->r);
+    else
+        mc_cusp_radial_factors(cusp, r, f->r);
     for (const mc_force_shell *shell = set->shells + set->first_shell[ion];
          shell < set->shells + set->first_shell[ion + 1] && shell->l == 0; shell++) {
         if (r >= shell->cutoff) continue;

@@ -208,6 +208,7 @@ static void list_orbitals(builder *b, const mc_orbitals *source, mc_force_set *s
     for (size_t k = 0; cusps && k < ions * used; k++)
         cusps[k] = lcao->cusps[k / used * count + k % used];
     set->cusps = keep(b, cusps, ions * used, sizeof *cusps);
+    set->cusp_pieces = keep(b, lcao->cusp_pieces, lcao->cusp_piece_count, sizeof(double));
     set->cusp_radius = (mc_real)lcao->cusp_radius;
 }
 

@@ -77,6 +77,7 @@ typedef struct MC_REAL_NAME(mc_force_set) {
     const mc_real *coefficients, *transposed; /* C as [functions][orbitals], and C^T */
     const mc_real *response;                  /* dC/dR: [3 ions][functions][orbitals], or NULL */
     const mc_cusp *cusps;                     /* [ions][orbitals], or NULL */
+    const double *cusp_pieces; /* as in mc_lcao, of rotated orbitals, which are all in use */
     mc_real cusp_radius;
 } mc_force_set;
 

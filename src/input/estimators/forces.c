@@ -19,10 +19,18 @@ static mc_status find_optimiser(const mc_reader *reader, mc_estimator_spec *spec
 {
     const mc_job *job = reader->job;
     const uint64_t bit = (uint64_t)1 << (spec - job->estimators);
-    bool measured = false;
+    bool measured = false, marked = false;
+    for (int spin = 0; spin < MC_SPINS; spin++) {
+        const mc_orbital_spec *set = reader->model->wavefunction.determinants[spin].orbitals;
+        if (!set || !set->rotation.marked) continue;
+        marked = true;
+        spec->forces.optimised_orbitals |=
+            set->rotation.stored || set->rotation.given || reader->shorthand;
+    }
     for (const mc_section *s = job->sections; s < job->sections + job->section_count; s++) {
         measured |= (s->estimators & bit) != 0;
-        if (s->method != MC_METHOD_OPTIMISE || !(s->optimiser.vary & MC_VARY_ORBITALS)) continue;
+        const bool varies = s->optimiser.vary ? s->optimiser.vary & MC_VARY_ORBITALS : marked;
+        if (s->method != MC_METHOD_OPTIMISE || !varies) continue;
         if (measured && !spec->forces.optimised_orbitals)
             return mc_fail_at(reader->err, spec->origin,
                               "forces would be measured before the section on line %ld optimises "

@@ -322,6 +322,8 @@ mc_status mc_read_multideterminant(mc_reader *reader, const mc_element *element,
     MC_TRY(mc_require_child(element, &list_rule, &list, reader->err));
     const bool csfs = mc_get_word(list, "type", DETERMINANTS) == CSFS;
     expansion->origin = list->origin;
+    if (!mc_get(element, "optimize") && mc_section_that_varies(reader->job, MC_VARY_DETERMINANTS))
+        MC_TRY(mc_element_add_attribute(element, "optimize", "yes", reader->arena, reader->err));
     expansion->optimised = mc_get_switch(element, "optimize", false);
     if (!mc_get(list, "href"))
         MC_TRY(read_xml_list(&(xml_list){reader, list, electrons, csfs, .expansion = expansion}));

@@ -1,6 +1,4 @@
 /* <sposet_collection> and <sposet>. Only the sets that a determinant uses are read. */
-#include "base/log.h"
-#include "formats/names.h"
 #include "input/orbitals/orbital_types.h"
 
 #include <string.h>
@@ -53,9 +51,6 @@ const mc_rule mc_coefficient_rule = {
     .content = &mc_reals_type,
 };
 
-static const mc_rule rotation_rule = {.names = "rotated_sposet opt_vars",
-                                      .missing_feature = "orbital rotations"};
-
 const mc_rule mc_orbital_set_rule = {
     .names = "sposet",
     .attributes = MC_KEYS(
@@ -66,9 +61,9 @@ const mc_rule mc_orbital_set_rule = {
         {.names = "index_max", .type = &mc_count_or_zero_type},
         {.names = "energy_min", .type = &mc_real_type},
         {.names = "energy_max", .type = &mc_real_type},
-        {.names = "cuspInfo", .type = &mc_text_type}),
+        {.names = "cuspInfo", .type = &mc_text_type}, {.names = "spare", .type = &size_type}),
     .inert_attributes = "type source spin optimize optimizable gpu version debug",
-    .children = MC_RULES(&mc_occupation_rule, &mc_coefficient_rule, &rotation_rule),
+    .children = MC_RULES(&mc_occupation_rule, &mc_coefficient_rule, &mc_given_angles_rule),
 };
 
 const mc_rule mc_collection_rule = {
@@ -88,7 +83,7 @@ const mc_rule mc_collection_rule = {
                         "buffer save_coefs skip_checks LR_dim_cutoff randomize rmax_core dilation "
                         "tag usegrid shell shell2 bconds distributed_ranks shared_ranks "
                         "smoothing_scheme smoothing_function",
-    .children = MC_RULES(&mc_orbital_set_rule, &mc_basis_set_rule, &rotation_rule),
+    .children = MC_RULES(&mc_orbital_set_rule, &mc_basis_set_rule, &mc_rotated_set_rule),
 };
 
 mc_status mc_read_occupation(const mc_element *element, mc_orbital_spec *orbitals, mc_error *err)
@@ -190,23 +185,6 @@ static const mc_orbital_type *const TYPES[] = {
     [MC_LCAO] = &mc_lcao_sets,
 };
 
-/* The rotation that a set's `optimize` asks for starts as none, unless a vp.h5 file holds one. */
-static mc_status check_rotation(const mc_reader *reader, const mc_element *set)
-{
-    const mc_field *request = mc_written_attribute(set, "optimize");
-    if (!request || !mc_names_have("yes rotation", request->text)) return MC_OK;
-    if (reader->stored_rotation)
-        return mc_report_missing(request->origin, "optimize, with the vp.h5 file's /RotatedSPOs,",
-                                 rotation_rule.missing_feature, false, reader->err);
-    bool optimises = false;
-    for (int k = 0; k < reader->job->section_count; k++)
-        optimises |= reader->job->sections[k].method == MC_METHOD_OPTIMISE;
-    if (optimises)
-        mc_warn("%s:%ld: these orbitals stay as they are, since mcrun does not optimise orbitals",
-                request->origin.file, request->origin.line);
-    return MC_OK;
-}
-
 mc_status mc_read_orbital_set(mc_reader *reader, const mc_element *collection,
                               const mc_element *set, const mc_cell_spec *cell,
                               mc_orbital_spec *orbitals)
@@ -220,7 +198,6 @@ mc_status mc_read_orbital_set(mc_reader *reader, const mc_element *collection,
     if (range)
         return mc_report_missing(range->origin, range->name, "ranges of orbitals in a determinant",
                                  false, reader->err);
-    MC_TRY(check_rotation(reader, set));
     orbitals->name = mc_get_text(set, "name", set->name);
     orbitals->origin = set->origin;
     orbitals->collection_origin = collection->origin;

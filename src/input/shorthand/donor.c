@@ -1,5 +1,6 @@
 #include "input/shorthand/donor.h"
 
+#include "base/log.h"
 #include "formats/names.h"
 
 #include <string.h>
@@ -24,13 +25,14 @@ static void move_children(const mc_element *from, const mc_rule *rule, const mc_
 }
 
 /* A donor with orbitals is an opt.xml. Its terms have their optimised values written out, so its
- * vp.h5 is needed only for an expansion's. All that any other donor holds is meant to count. */
-static void take_terms(const mc_element *donor, const mc_element *shorthand, bool has_expansion)
+ * vp.h5 is needed only for an expansion's and for a rotation. All that any other donor holds is
+ * meant to count. */
+static void take_terms(const mc_element *donor, const mc_element *shorthand, bool needs_file)
 {
     const bool has_orbitals = mc_child(donor, &mc_collection_rule) != NULL;
     move_children(donor, &mc_jastrow_rule, shorthand);
     if (!has_orbitals) move_children(donor, &mc_site_gaussians_rule, shorthand);
-    if (!has_orbitals || has_expansion) move_children(donor, &mc_override_rule, shorthand);
+    if (!has_orbitals || needs_file) move_children(donor, &mc_override_rule, shorthand);
 }
 
 static mc_status load_donor(mc_reader *reader, const mc_field *href, const mc_element **donor)
@@ -100,6 +102,23 @@ static mc_status take_occupations(const mc_reader *reader, const mc_element *don
     return MC_OK;
 }
 
+static bool holds_rotation(const mc_element *donor)
+{
+    MC_EACH_CHILD (collection, donor, &mc_collection_rule)
+        if (mc_child(collection, &mc_rotated_set_rule)) return true;
+    return false;
+}
+
+/* The stamp of a vp.h5 file covers its rotations, which are not wanted here. */
+static void leave_rotation(const mc_element *donor, const mc_field *choice)
+{
+    const mc_element *file = mc_child(donor, &mc_override_rule);
+    if (file) mc_element_remove(donor, file);
+    mc_warn("%s:%ld: only the Jastrow factor is taken from %s; <include> it instead for its "
+            "optimised orbitals too",
+            choice->origin.file, choice->origin.line, choice->text);
+}
+
 mc_status mc_gather_terms(mc_reader *reader, mc_model_spec *model)
 {
     const mc_element *shorthand = reader->shorthand;
@@ -112,10 +131,14 @@ mc_status mc_gather_terms(mc_reader *reader, mc_model_spec *model)
                           "only one",
                           shorthand->name, shorthand->origin.file, shorthand->origin.line);
     if (own || !mc_shorthand_has_jastrow(shorthand)) return MC_OK;
+    const bool rotates = holds_rotation(donor);
+    if (rotates)
+        MC_TRY(mc_find_orbital_sets(reader, donor, &model->system.electrons, reader->orbital_sets));
     if (donor && holds_excitation(donor) && reader->job->edition != MC_FIRST_EDITION)
         MC_TRY(take_occupations(reader, donor, model));
     if (choice && !mc_names_have("auto", choice->text)) MC_TRY(load_donor(reader, choice, &donor));
-    if (donor) take_terms(donor, shorthand, model->wavefunction.expansion != NULL);
+    if (choice && holds_rotation(donor)) leave_rotation(donor, choice);
+    if (donor) take_terms(donor, shorthand, model->wavefunction.expansion || rotates);
     reader->takes_automatic_jastrow = !donor;
     return MC_OK;
 }

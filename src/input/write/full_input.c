@@ -10,11 +10,15 @@ typedef struct {
     const char *const *potentials;
 } document;
 
-/* Stored values are written into the Jastrow terms, but not into a file of determinants. */
+/* Stored values are written into the Jastrow terms, but not into a file of determinants, nor a
+ * rotation. */
 static void print_wavefunction(FILE *xml, const document *d)
 {
     const mc_wavefunction_spec *psi = &d->input->model.wavefunction;
-    const bool is_stored = psi->expansion && psi->expansion->file;
+    bool is_stored = psi->expansion && psi->expansion->file;
+    for (int spin = 0; spin < MC_SPINS; spin++)
+        is_stored |=
+            psi->determinants[spin].orbitals && psi->determinants[spin].orbitals->rotation.stored;
     mc_print_wavefunction(
         xml, d->input, d->parameters,
         (mc_wavefunction_marks){.override = is_stored ? psi->overrides.file : NULL});

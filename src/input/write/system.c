@@ -3,6 +3,7 @@
 #include "formats/bands/espresso_run.h"
 #include "formats/molecule.h"
 #include "input/shorthand/shorthand.h"
+#include "input/write/rotation.h"
 
 #define ELECTRONS "\"" MC_SHORTHAND_ELECTRONS "\""
 #define IONS "\"" MC_SHORTHAND_IONS "\""
@@ -118,11 +119,18 @@ static void print_occupation(FILE *xml, const mc_occupation_spec *occupation)
     fputs("</occupation>", xml);
 }
 
-static void print_set(FILE *xml, const mc_orbital_spec *set)
+static void print_set(FILE *xml, const mc_orbital_spec *set, mc_written_rotation rotation)
 {
+    const int size = rotation.name ? rotation.size : set->size;
+    if (rotation.name) {
+        fputs("\n      <rotated_sposet", xml);
+        mc_print_attribute(xml, "name", set->name);
+        fputc('>', xml);
+    }
     fputs("\n      <sposet", xml);
     mc_print_attribute(xml, "name", set->name);
-    fprintf(xml, " size=\"%d\"", set->size);
+    fprintf(xml, " size=\"%d\"", size);
+    if (rotation.spare > 0) fprintf(xml, " spare=\"%d\"", rotation.spare);
     if (set->family == MC_LCAO)
         fputs(" basisset=\"LCAOBSet\">", xml);
     else
@@ -130,8 +138,9 @@ static void print_set(FILE *xml, const mc_orbital_spec *set)
     print_occupation(xml, &set->occupation);
     if (set->family == MC_LCAO)
         fprintf(xml, "\n        <coefficient size=\"%d\" spindataset=\"%d\"/>",
-                set->occupation.count > 0 ? set->lcao.row_count : set->size, set->spin_dataset);
+                set->occupation.count > 0 ? set->lcao.row_count : size, set->spin_dataset);
     fputs("\n      </sposet>", xml);
+    if (rotation.name) fputs("\n      </rotated_sposet>", xml);
 }
 
 static void print_expansion(FILE *xml, const mc_input *input, const mc_orbital_spec *up,
@@ -160,7 +169,7 @@ static void print_slater(FILE *xml, const mc_determinant_spec determinants[MC_SP
     fputs("\n      </slaterdeterminant>", xml);
 }
 
-void mc_print_determinants(FILE *xml, const mc_input *input)
+void mc_print_determinants(FILE *xml, const mc_input *input, const mc_parameters *parameters)
 {
     const mc_wavefunction_spec *psi = &input->model.wavefunction;
     const mc_orbital_spec *up = psi->determinants[0].orbitals;
@@ -176,8 +185,8 @@ void mc_print_determinants(FILE *xml, const mc_input *input)
         mc_print_attribute(xml, "cuspCorrection", first->lcao.cusp.wanted ? "yes" : "no");
     }
     fputc('>', xml);
-    print_set(xml, first);
-    if (last != first) print_set(xml, last);
+    print_set(xml, first, mc_written_rotation_of(input, parameters, !up));
+    if (last != first) print_set(xml, last, mc_written_rotation_of(input, parameters, 1));
     fputs("\n    </sposet_collection>\n    <determinantset>", xml);
     if (psi->expansion)
         print_expansion(xml, input, first, last);

@@ -9,7 +9,7 @@
 void mc_print_particles(FILE *xml, const mc_system_spec *system);
 
 /* The <sposet_collection> and the <determinantset> of a <wavefunction>. */
-void mc_print_determinants(FILE *xml, const mc_input *input);
+void mc_print_determinants(FILE *xml, const mc_input *input, const mc_parameters *parameters);
 
 /* The terms of a <hamiltonian>. potentials[entry] are the files for its <pseudo> entries. */
 void mc_print_hamiltonian_terms(FILE *xml, const mc_hamiltonian_spec *hamiltonian,

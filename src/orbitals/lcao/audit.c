@@ -81,7 +81,7 @@ mc_status mc_lcao_check_source(const mc_orbital_spec *spec, const mc_orbital_req
     if (!moved && !request->system->cell.periodic) return MC_OK;
     overlap_range range;
     MC_TRY(
-        measure(source, (size_t)mc_orbital_request_count(request), orbitals, scratch, &range, err));
+        measure(source, (size_t)mc_orbital_request_total(request), orbitals, scratch, &range, err));
     if (moved && !is_orthonormal(&range))
         return mc_fail_at(err, spec->collection_origin,
                           "the ions are up to %.3g bohr from the atoms of %s, and its orbitals are "
@@ -108,7 +108,7 @@ mc_status mc_lcao_audit(const mc_orbital_spec *spec, const mc_orbital_request *r
     mc_lcao_source source;
     overlap_range range;
     MC_TRY(mc_lcao_source_read(spec, request, scratch, &source, err));
-    MC_TRY(measure(&source, (size_t)mc_orbital_request_count(request), orbitals, scratch, &range,
+    MC_TRY(measure(&source, (size_t)mc_orbital_request_total(request), orbitals, scratch, &range,
                    err));
     mc_log("  norms from %.8f to %.8f; linearly independent, with overlaps up to %.1e",
            range.least_norm, range.largest_norm, range.largest_cosine);

@@ -2,11 +2,30 @@
  * (2005)). Within rc of a centre, the part f of an orbital that comes from that centre's s shells
  * is replaced by  C + sign exp(a_0 + a_1 r + ... + a_4 r^4).  Back ends add the difference to the
  * plain LCAO sum. Few points are so close to a nucleus, so it is computed in double from the
- * model's own tables. */
+ * model's own tables.
+ * Orbitals that are rotated need a form that is linear. Theirs is a quintic on each of some equal
+ * pieces, up to one rc for all the orbitals at a centre. */
 #pragma once
 #include "orbitals/lcao/lcao.h"
 
 #include <stddef.h>
+
+/* That form's value and first three derivatives, for r < rc. */
+MC_INLINE void mc_cusp_piece(const mc_cusp *cusp, const double *pieces, int orbitals, int centre,
+                             int j, double r, double out[4])
+{
+    const size_t stride = (size_t)orbitals;
+    const double scale = MC_CUSP_PIECES / cusp->radius, x = r * scale;
+    const int piece = x < MC_CUSP_PIECES ? (int)x : MC_CUSP_PIECES - 1;
+    const double t = x - piece,
+                 *c = pieces + ((size_t)centre * MC_CUSP_PIECES + piece) * MC_CUSP_POWERS * stride +
+                      j;
+    out[0] = out[1] = out[2] = out[3] = 0;
+    for (int power = MC_CUSP_POWERS - 1; power >= 0; power--) {
+        for (int k = 3; k > 0; k--) out[k] = out[k] * t + k * scale * out[k - 1];
+        out[0] = out[0] * t + c[power * stride];
+    }
+}
 
 /* Each function below gives R, R'/r and R'' at a distance r > 0 from a centre. So the gradient is
  * out[1] d, and the Laplacian out[2] + 2 out[1]. */
@@ -75,7 +94,13 @@ MC_INLINE void mc_cusp_difference(const mc_lcao *lcao, int orbitals, int centre,
     double replaced[3];
     out[0] = out[1] = out[2] = 0;
     if (r >= cusp->radius) return;
-    mc_cusp_function(cusp, r, out);
+    if (lcao->cusp_pieces) {
+        double piece[4];
+        mc_cusp_piece(cusp, lcao->cusp_pieces, orbitals, centre, j, r, piece);
+        for (int k = 0; k < 3; k++) out[k] = k == 1 ? piece[k] / r : piece[k];
+    } else {
+        mc_cusp_function(cusp, r, out);
+    }
     mc_s_part(lcao, orbitals, centre, j, r, replaced);
     for (int k = 0; k < 3; k++) out[k] -= replaced[k];
 }

@@ -124,14 +124,15 @@ static mc_status apply_entry(const mc_orbitals *orbitals, const mc_cusp_entry *e
                       inside[0], outside[0]);
 }
 
-static mc_status apply_entries(const mc_cusp_spec *spec, const mc_orbitals *orbitals, mc_error *err)
+static mc_status apply_entries(const mc_cusp_spec *spec, bool are_fitted,
+                               const mc_orbitals *orbitals, mc_error *err)
 {
     int missing = orbitals->lcao.centre_count * orbitals->count;
     for (int k = 0; k < spec->entry_count; k++) {
         MC_TRY(apply_entry(orbitals, &spec->entries[k], err));
         missing -= spec->entries[k].orbital < orbitals->count;
     }
-    if (missing <= 0) return MC_OK;
+    if (missing <= 0 || are_fitted) return MC_OK;
     mc_fail_at(err, (mc_origin){.file = spec->path},
                "%d pairs of a center and an orbital have no cusp correction", missing);
     if (spec->named) mc_warn("%s", err->text);
@@ -149,7 +150,10 @@ mc_status mc_cusps_build(const mc_orbital_spec *spec, const mc_system *system, m
                           "cuspCorrection=\"no\", with the cusp in a one-body Jastrow term");
     const size_t count = (size_t)lcao->centre_count * orbitals->count;
     MC_TRY(MC_ALLOCATE(arena, lcao->cusps, count, err));
-    const bool read = cusp->from_file && apply_entries(cusp, orbitals, err) == MC_OK;
+    /* A file may well lack the spare orbitals of a rotation. */
+    const bool completes = cusp->from_file && spec->rotation.wanted;
+    if (completes) MC_TRY(fit_all(system, cusp->smooth, arena, orbitals, err));
+    const bool read = cusp->from_file && apply_entries(cusp, completes, orbitals, err) == MC_OK;
     if (cusp->from_file && !read) {
         if (cusp->named) return MC_BAD_INPUT;
         mc_warn("%s, so the file is not used", err->text);
@@ -159,6 +163,66 @@ mc_status mc_cusps_build(const mc_orbital_spec *spec, const mc_system *system, m
         lcao->cusp_radius = fmax(lcao->cusp_radius, lcao->cusps[k].radius);
     mc_log("  cusps corrected within %.3g bohr, %s%s", lcao->cusp_radius,
            read ? "from " : "by a fit", read ? cusp->path : "");
+    return MC_OK;
+}
+
+/* The corrected s part and its two derivatives, in units of a piece's length h. */
+static void corrected_s_part(const mc_orbitals *orbitals, int centre, int j, int knot, double h,
+                             double out[3])
+{
+    const mc_cusp *cusp = &orbitals->lcao.cusps[(size_t)centre * orbitals->count + j];
+    const double r = fmax(knot * h, 1e-9);
+    if (r < cusp->radius && knot < MC_CUSP_PIECES)
+        mc_cusp_function(cusp, r, out);
+    else
+        mc_s_part(&orbitals->lcao, orbitals->count, centre, j, r, out);
+    out[1] *= r * h;
+    out[2] *= h * h;
+    if (knot == 0) out[0] -= out[1] * r / h;
+}
+
+/* Hermite's quintics, whose values and two derivatives are right at both ends. */
+static void fit_pieces(const mc_orbitals *orbitals, int centre, int j, double radius,
+                       double *pieces)
+{
+    const size_t stride = (size_t)orbitals->count;
+    double a[3], b[3];
+    corrected_s_part(orbitals, centre, j, 0, radius / MC_CUSP_PIECES, b);
+    for (int piece = 0; piece < MC_CUSP_PIECES; piece++) {
+        memcpy(a, b, sizeof a);
+        corrected_s_part(orbitals, centre, j, piece + 1, radius / MC_CUSP_PIECES, b);
+        const double value = b[0] - a[0] - a[1] - a[2] / 2, slope = b[1] - a[1] - a[2],
+                     bend = b[2] - a[2];
+        const double c[MC_CUSP_POWERS] = {a[0],
+                                          a[1],
+                                          a[2] / 2,
+                                          10 * value - 4 * slope + bend / 2,
+                                          -15 * value + 7 * slope - bend,
+                                          6 * value - 3 * slope + bend / 2};
+        for (int power = 0; power < MC_CUSP_POWERS; power++)
+            pieces[(((size_t)centre * MC_CUSP_PIECES + piece) * MC_CUSP_POWERS + power) * stride +
+                   j] = c[power];
+    }
+}
+
+mc_status mc_cusps_tabulate(mc_arena *arena, mc_orbitals *orbitals, mc_error *err)
+{
+    mc_lcao *lcao = &orbitals->lcao;
+    const size_t count = (size_t)orbitals->count;
+    mc_cusp *radii = NULL;
+    lcao->cusp_piece_count = (size_t)lcao->centre_count * MC_CUSP_PIECES * MC_CUSP_POWERS * count;
+    MC_TRY(MC_ALLOCATE(arena, lcao->cusp_pieces, lcao->cusp_piece_count, err));
+    MC_TRY(MC_ALLOCATE(arena, radii, lcao->centre_count * count, err));
+#pragma omp parallel for schedule(dynamic)
+    for (int c = 0; c < lcao->centre_count; c++) {
+        double radius = 0;
+        for (size_t j = 0; j < count; j++) radius = fmax(radius, lcao->cusps[c * count + j].radius);
+        for (size_t j = 0; j < count && radius > 0; j++) {
+            radii[c * count + j].radius = radius;
+            fit_pieces(orbitals, c, (int)j, radius, lcao->cusp_pieces);
+        }
+    }
+    lcao->cusps = radii;
     return MC_OK;
 }
 

@@ -10,7 +10,11 @@
 #include "orbitals/lcao/lattice_sum.h"
 #include "orbitals/lcao/shells.h"
 
+#include <stddef.h>
+
 /* See orbitals/lcao/cusp.h. */
+enum { MC_CUSP_PIECES = 128, MC_CUSP_POWERS = 6 };
+
 typedef struct {
     double radius; /* rc, bohr; 0 for no correction */
     double shift, sign, a[5];
@@ -25,6 +29,10 @@ typedef struct {
     double *response;     /* dC/dR: [centre][axis][as C], for a molecule's forces; or NULL */
     mc_cusp *cusps;       /* [centre_count][orbitals in the set], or NULL */
     double cusp_radius;   /* the largest of theirs */
+    /* NULL, or what stands for the cusps' functions, of which only the radii then count:
+     * [centre_count][MC_CUSP_PIECES][MC_CUSP_POWERS][orbitals in the set]. */
+    double *cusp_pieces;
+    size_t cusp_piece_count; /* of numbers */
     mc_lattice_sum lattice;
     bool is_complex; /* as the wave function is, if periodic; a molecule's orbitals are real */
 } mc_lcao;

@@ -312,6 +312,20 @@ static const char *bars_spinors(const mc_orbital_spec *spec, const mc_system *sy
     return system->cell.periodic ? "periodic LCAO orbitals" : NULL;
 }
 
+/* Hartree-Fock leaves rows of zeros where it has dropped dependent functions. */
+static mc_status count_available(const mc_orbital_spec *spec, const mc_orbital_request *request,
+                                 mc_arena *scratch, int *count, mc_error *err)
+{
+    mc_lcao_source source;
+    MC_TRY(mc_lcao_source_read(spec, request, scratch, &source, err));
+    *count = source.level_count;
+    if (spec->lcao.file || !spec->lcao.has_coefficients) return MC_OK;
+    long end = spec->lcao.number_count;
+    while (end > 0 && spec->lcao.coefficients[end - 1] == 0) end--;
+    *count = (int)((end + source.function_count - 1) / source.function_count);
+    return MC_OK;
+}
+
 const mc_family mc_lcao_family = {.name = "LCAO orbitals",
                                   .needs_complex = needs_complex,
                                   .build = build,
@@ -319,4 +333,5 @@ const mc_family mc_lcao_family = {.name = "LCAO orbitals",
                                   .turns = turns,
                                   .list_arrays = list_arrays,
                                   .bars_spinors = bars_spinors,
+                                  .count_available = count_available,
                                   .twists = &mc_lcao_twists};

@@ -2,7 +2,7 @@
  * takes. mc_radial_jet and mc_monomial_jet then give a function's derivatives up to the third. */
 #pragma once
 #include "base/jet.h"
-#include "orbitals/lcao/lcao.h"
+#include "orbitals/lcao/cusp.h"
 
 /* `primitives` are those of the whole basis. Does not test the shell's cutoff. */
 MC_INLINE void mc_shell_radial_factors(const mc_shell *shell, const mc_primitive *primitives,
@@ -35,4 +35,17 @@ MC_INLINE void mc_cusp_radial_factors(const mc_cusp *cusp, double r, mc_real rad
                              (mc_real)(2 * a[2] + r * (6 * a[3] + r * 12 * a[4])),
                              (mc_real)(6 * a[3] + r * 24 * a[4]), (mc_real)r, radial);
     radial[0] = (mc_real)(cusp->shift + g);
+}
+
+/* The same for a set that has cusp_pieces. */
+MC_INLINE void mc_cusp_piece_factors(const mc_cusp *cusp, const double *pieces, int orbitals,
+                                     int centre, int j, double r, mc_real radial[4])
+{
+    double g[4];
+    mc_cusp_piece(cusp, pieces, orbitals, centre, j, r, g);
+    const double first = g[1] / r, second = (g[2] - first) / (r * r);
+    radial[0] = (mc_real)g[0];
+    radial[1] = (mc_real)first;
+    radial[2] = (mc_real)second;
+    radial[3] = (mc_real)((g[3] / r - 3 * second) / (r * r));
 }

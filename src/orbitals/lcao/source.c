@@ -57,10 +57,11 @@ static mc_status choose_rows(const mc_orbital_spec *spec, const mc_orbital_reque
             (mc_level){.energy = energies ? energies[i] : NAN, .band = i, .capacity = 1};
     const int size = spec->size > 0 ? spec->size : rows;
     MC_TRY(mc_levels_occupy(spec, request, size, source->levels, rows, err));
-    const int count = mc_orbital_request_count(request);
-    for (int j = 0; j < count; j++)
+    *rows_needed = 1;
+    for (int j = 0; j < mc_orbital_request_total(request); j++) {
         source->levels[j] = source->levels[mc_orbital_position(request, j)];
-    *rows_needed = source->levels[count - 1].band + 1;
+        if (source->levels[j].band >= *rows_needed) *rows_needed = source->levels[j].band + 1;
+    }
     return MC_OK;
 }
 
@@ -196,7 +197,7 @@ static bool is_real(const double *parts, int functions)
 static mc_status make_real(const mc_orbital_request *request, int rows, mc_arena *arena,
                            mc_lcao_source *source, mc_error *err)
 {
-    const int count = mc_orbital_request_count(request), functions = source->function_count;
+    const int count = mc_orbital_request_total(request), functions = source->function_count;
     const size_t n = (size_t)functions;
     double *parts = NULL, *real = NULL, *placed = NULL;
     MC_TRY(MC_ALLOCATE(arena, parts, count * 2 * n, err));
@@ -209,12 +210,13 @@ static mc_status make_real(const mc_orbital_request *request, int rows, mc_arena
         found &= is_real(parts + j * 2 * n, functions);
     }
     if (!found && request->count == 0) {
-        const int shared = request->electrons[0] + request->electrons[1] - count;
-        const size_t first = (size_t)(shared < count ? shared : 0);
-        MC_TRY(mc_find_real_span(parts + first * 2 * n, count - (int)first, functions,
-                                 real + first * n, &found, err));
-        if (found && first > 0)
-            MC_TRY(mc_find_real_span(parts, shared, functions, real, &found, err));
+        const int filled = mc_orbital_request_count(request);
+        const int ends[] = {request->electrons[0] + request->electrons[1] - filled, filled, count};
+        found = true;
+        for (int k = 0, first = 0; found && k < 3; first = ends[k++])
+            if (ends[k] > first)
+                MC_TRY(mc_find_real_span(parts + 2 * n * first, ends[k] - first, functions,
+                                         real + n * first, &found, err));
     }
     if (!found) return MC_OK;
     MC_TRY(MC_ALLOCATE(arena, placed, rows * n, err));

@@ -20,8 +20,9 @@ static mc_status audit_bands(const mc_spline_choices *plan, int orbitals, bool h
         }
         least_norm = fmin(least_norm, sqrt(sums.exact.weight));
         largest_norm = fmax(largest_norm, sqrt(sums.exact.weight));
-        exact += fmin(left, band.level->filled) * sums.exact.kinetic / sums.exact.weight;
-        splined += fmin(left, band.level->filled) * sums.splined.kinetic / sums.splined.weight;
+        exact += fmin(fmax(left, 0), band.level->filled) * sums.exact.kinetic / sums.exact.weight;
+        splined +=
+            fmin(fmax(left, 0), band.level->filled) * sums.splined.kinetic / sums.splined.weight;
     }
     mc_log("  norms from %.8f to %.8f; linearly independent", least_norm, largest_norm);
     mc_log("  ions within %.1e bohr of the file's atoms", plan->ion_offset);

@@ -109,7 +109,7 @@ mc_status mc_spline_list_levels(const mc_orbital_spec *spec, const mc_band_file 
 }
 
 /* A real wave function of one k-point, at a centre or face of the zone, needs no Bloch phases. */
-static void lay_out_columns(mc_spline_choices *plan, int orbitals)
+static void lay_out_columns(mc_spline_choices *plan, int orbitals, int spare)
 {
     mc_spline *spline = &plan->spline;
     const double *k = plan->file.kpoints[plan->twist.kpoints[0]];
@@ -119,6 +119,11 @@ static void lay_out_columns(mc_spline_choices *plan, int orbitals)
         const int filled = plan->levels[plan->band_count].filled;
         spline->paired_bands += plan->is_complex ? plan->components : filled == 2;
         left -= filled;
+    }
+    for (int left = spare; left > 0 && plan->band_count < plan->level_count;) {
+        mc_level *level = &plan->levels[plan->band_count++];
+        spline->paired_bands += plan->is_complex;
+        left -= level->filled = level->capacity;
     }
     spline->bands = spline->bloch ? plan->band_count * plan->components : 0;
     for (int a = 0; a < 3; a++) spline->antiperiodic[a] = !spline->bloch && fabs(k[a]) > 0.25;
@@ -219,6 +224,6 @@ mc_status mc_spline_choices_make(const mc_orbital_spec *spec, const mc_orbital_r
     MC_TRY(list_bands(plan, scratch, err));
     MC_TRY(mc_levels_occupy(spec, request, spec->size, plan->levels, plan->level_count, err));
     plan->spline.single = spec->spline.any_precision ? request->single_tables : spec->spline.single;
-    lay_out_columns(plan, mc_orbital_request_count(request));
+    lay_out_columns(plan, mc_orbital_request_count(request), request->spare);
     return choose_waves(plan, scratch, err);
 }

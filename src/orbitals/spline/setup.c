@@ -340,6 +340,25 @@ static const char *bars_spinors(const mc_orbital_spec *spec, const mc_system *sy
     return NULL;
 }
 
+static mc_status count_available(const mc_orbital_spec *spec, const mc_orbital_request *request,
+                                 mc_arena *scratch, int *count, mc_error *err)
+{
+    (void)request;
+    mc_band_file file;
+    mc_twist twist;
+    mc_level *levels = NULL;
+    int bands = 0;
+    mc_status status = mc_band_file_open(&file, spec->spline.file, spec->spline.espresso,
+                                         spec->collection_origin, scratch, err);
+    if (status == MC_OK) status = mc_twist_choose(spec, &file, scratch, &twist, err);
+    if (status == MC_OK)
+        status = mc_spline_list_levels(spec, &file, &twist, scratch, &levels, &bands, err);
+    mc_band_file_close(&file);
+    *count = 0;
+    for (int b = 0; b < bands; b++) *count += levels[b].capacity;
+    return status;
+}
+
 const mc_family mc_spline_family = {.name = "spline orbitals",
                                     .needs_complex = needs_complex,
                                     .build = build,
@@ -347,4 +366,5 @@ const mc_family mc_spline_family = {.name = "spline orbitals",
                                     .turns = turns,
                                     .list_arrays = list_arrays,
                                     .bars_spinors = bars_spinors,
+                                    .count_available = count_available,
                                     .twists = &mc_spline_twists};

@@ -96,7 +96,9 @@ def _import(
     used = strings[0][np.unique(indices[0])].any(0) | strings[1][np.unique(indices[1])].any(0)
     words = [pack_strings(own[:, used])[index] for own, index in zip(strings, indices, strict=True)]
     orbitals = real_orbitals(state.orbitals[:, : state.core + state.active])
-    datasets = orbital_datasets(state.molecule, [orbitals[:, used]])
+    empty = real_orbitals(state.orbitals)[:, len(used) :]  # for a section that varies the orbitals
+    rows = np.hstack([orbitals[:, used], orbitals[:, ~used], empty])
+    datasets = orbital_datasets(state.molecule, [rows])
     datasets |= determinant_datasets(words, coefficients) | {"MultiDet/nstate": used.sum()}
     electrons = int(strings[0][0].sum()), int(strings[1][0].sum())
     marks = [kinetic_energy(state.molecule, orbitals), np.log(max(cutoff, 1e-300))]

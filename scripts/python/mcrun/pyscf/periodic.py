@@ -71,8 +71,9 @@ def _bands(field: Any) -> tuple[list[Bands], list[float]]:
     return [bands], [own.sum() for own in spin_occupations(field, np.hstack(bands.occupations))]
 
 
-def _fullest(bands: Bands, members: Sequence[int], count: int) -> list[tuple[int, int]]:
-    """Pairs of a k-point and a band. Empty ones follow, for a grand-canonical average."""
+def _fullest(bands: Bands, members: Sequence[int], count: int | None) -> list[tuple[int, int]]:
+    """Pairs of a k-point and a band. Empty ones follow: a few for a grand-canonical average, or
+    with no count all of them, for a section that varies the orbitals."""
     levels = sorted(
         (-round(float(filling), 6), energy, k, band)
         for k in members
@@ -81,7 +82,9 @@ def _fullest(bands: Bands, members: Sequence[int], count: int) -> list[tuple[int
         )
         if energy < PADDING
     )
-    return [(k, band) for *_, k, band in levels[: count + 4 * len(members)]]
+    return [
+        (k, band) for *_, k, band in levels[: None if count is None else count + 4 * len(members)]
+    ]
 
 
 def _particles(supercell: gto.Mole, electrons: Sequence[int]) -> list[Element]:
@@ -163,7 +166,7 @@ def from_mean_field(
         twist = reduced[members[0]] * copies
         datasets = twist_datasets(supercell, cell.get_abs_kpts((twist - np.rint(twist)) / copies))
         for spin, bands in enumerate(sets):
-            chosen = _fullest(bands, members, counts[spin])
+            chosen = _fullest(bands, members, counts[spin] if len(twists) > 1 else None)
             rows = [
                 unfolded_rows(cell, copies, kpoints[k], bands.coefficients[k][:, [band]])
                 for k, band in chosen

@@ -12,6 +12,9 @@ static const double CLEARLY_LOWER = 1e-3; /* hartree */
 /* Hartree-Fock correlates only like spins, so it favours the higher spin: for CH2 by 0.013 Ha, even
  * in UHF. A lead of less than this, in hartree, is no evidence. */
 static const double HIGH_SPIN_BIAS = 8e-3;
+/* The most that a molecule with no metal gains, in hartree, by leaving a stationary point of UHF.
+ */
+static const double SADDLE_REACH = 0.03;
 static const double CONTACT = 7; /* bohr; beyond any bond */
 /* The exchange integral, in hartree, of the two orbitals that a flip leaves open. Bonding and
  * antibonding partners have more than this. Orbitals that point different ways have less. */
@@ -43,9 +46,10 @@ static bool has_bond(const mc_scf_spec *spec)
     return false;
 }
 
-/* Takes the state's orbitals down to a minimum of UHF, or until the energy is below `enough`. */
-static mc_status relax(mc_fock_builder *builder, int flips, double enough, mc_scf_state *state,
-                       mc_error *err)
+/* Takes the state's orbitals down to a minimum of UHF, or until the energy is below `enough`, or
+ * levels out above `hopeless`. */
+static mc_status relax(mc_fock_builder *builder, int flips, double enough, double hopeless,
+                       mc_scf_state *state, mc_error *err)
 {
     mc_fock_builder own = mc_fock_unrestricted(builder, flips);
     mc_arena arena = {0};
@@ -54,6 +58,7 @@ static mc_status relax(mc_fock_builder *builder, int flips, double enough, mc_sc
     if (status == MC_OK) {
         descent.is_quiet = true;
         descent.floor = enough;
+        descent.ceiling = hopeless;
         mc_scf_state_copy(&own, state, &descent.state);
         status = mc_descent_run(&descent, err);
     }
@@ -74,12 +79,12 @@ static mc_status catches_up(mc_fock_builder *builder, const mc_scf_state *state,
     for (int spin = 0; spin < 2; spin++)
         memcpy(low->orbitals + spin * area, state->orbitals + spin % builder->sets * area,
                area * sizeof(double));
-    MC_TRY(relax(builder, 0, enough, low, err));
+    MC_TRY(relax(builder, 0, enough, INFINITY, low, err));
     double lowest = low->energy, change = 0;
     if (lowest > enough) {
         mc_fock_builder own = mc_fock_unrestricted(builder, 1);
         MC_TRY(mc_spin_flip(&own, high, 0, METAL_HOLES, &change, low->orbitals, err));
-        MC_TRY(relax(builder, 0, enough, low, err));
+        MC_TRY(relax(builder, 0, enough, INFINITY, low, err));
         lowest = fmin(lowest, low->energy);
     }
     mc_log("  With the assumed spin, %s reaches %.6f Ha.", unrestricted_name(builder), lowest);
@@ -131,8 +136,9 @@ static mc_status test_assumed_spin(const mc_symmetry *symmetry, mc_fock_builder 
         MC_TRY(breaks_bond(builder, high.orbitals, &is_stretched, err));
         if (!is_stretched) return ask_for_spin(spec, -change, err);
     }
-    MC_TRY(relax(builder, 1, -INFINITY, &high, err));
-    mc_log("  With two more unpaired electrons, %s gives %.6f Ha.", unrestricted_name(builder),
+    const double hopeless = has_metal ? INFINITY : state->energy + SADDLE_REACH;
+    MC_TRY(relax(builder, 1, -INFINITY, hopeless, &high, err));
+    mc_log("  With two more unpaired electrons, %s reaches %.6f Ha.", unrestricted_name(builder),
            high.energy);
     if (high.energy > state->energy - CLEARLY_LOWER) return MC_OK;
 

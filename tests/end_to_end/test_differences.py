@@ -89,6 +89,29 @@ def test_distant_fragments_do_not_interact_and_share_their_time_steps(mcrun):
     assert len({tuple(s.timestep for s in member.series) for member in entry.members}) == 1
 
 
+WATER_METHANE = """O 5.000000 7.147077 7.650971
+H 4.068066 6.942975 7.563761
+H 5.380237 6.896963 6.807984
+C 8.074716 8.896609 8.452975
+H 8.154933 9.264317 9.473808
+H 8.072329 9.738234 7.763478
+H 8.921481 8.249858 8.232870
+H 7.150122 8.334028 8.341744
+"""
+
+
+def test_water_and_methane_have_their_published_energies(mcrun):
+    """The geometry and the DMC energies are from Della Pia et al., J. Chem. Phys. 163, 104110."""
+    dmc = section("dmc", total_walkers=32, blocks=20, steps=4, warmupsteps=12)
+    orbitals = {"method": "lda", "basis": "ccecp-cc-pvtz", "pseudopotential": "ccecp"}
+    text = listed(WATER_METHANE, ONE_PASS, dmc, units="angstrom", fragments="molecules", **orbitals)
+    (entry,) = load(mcrun(text, "--seed", 1)).entries
+    assert entry.mean_field == pytest.approx(-25.14827117 + 17.14675849 + 7.99899637, abs=2e-5)
+    for member, published in zip(entry.members, (-25.32155, -17.23955, -8.081), strict=True):
+        assert_agrees(pair(member.final().estimate), published, 0.1)
+    assert_agrees(pair(entry.estimate), -27.1 / 27211.386, 0.1)
+
+
 CURVED = {"timestep": "1.4 0.8 0.4 0.1 0.025", "timestep_fit": "auto", "blocks": 600}
 
 

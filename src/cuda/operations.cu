@@ -128,6 +128,13 @@ mc_status advance(mc_crowds *crowds, int count, const uint64_t *ids, const mc_st
     return pool_of(crowds).advance(count, ids, *rule, steps, results, err);
 }
 
+/* Several crowds' results arrive in another order. */
+mc_step_result *room_for_results(mc_crowds *crowds)
+{
+    const mc_pool &pool = pool_of(crowds);
+    return pool.plan.crowds == 1 ? pool.results.host : nullptr;
+}
+
 mc_status clone_slots(mc_crowds *crowds, int copies, const int *from, const int *to, mc_error *err)
 {
     mc_pool &pool = pool_of(crowds);
@@ -294,6 +301,7 @@ extern const mc_crowd_ops MC_NAME(mc_cuda_ops) = {open_tables,
                                                   read_positions,
                                                   recompute,
                                                   advance,
+                                                  room_for_results,
                                                   clone_slots,
                                                   pack,
                                                   unpack,

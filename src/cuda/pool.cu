@@ -195,6 +195,7 @@ mc_status mc_pool::advance(int count, const uint64_t *walker_ids, const mc_step_
                                sizeof *out * steppers[c].crowd.walkers * steps);
     }
     MC_TRY(finish(err));
+    if (out == results.host) return MC_OK;
     const mc_step_result *found = results.host;
     for (int c = 0; c < active; c++)
         for (int step = 0, walkers = steppers[c].crowd.walkers; step < steps;

@@ -66,8 +66,6 @@ static mc_status allocate(mc_sampler *sampler, mc_error *err)
     MC_TRY(MC_ALLOCATE(arena, sampler->walkers, capacity, err));
     MC_TRY(MC_ALLOCATE(arena, sampler->ids, capacity, err));
     MC_TRY(MC_ALLOCATE(arena, sampler->drift, capacity, err));
-    MC_TRY(MC_ALLOCATE(arena, sampler->results,
-                       capacity > MC_RESULT_BATCH ? capacity : MC_RESULT_BATCH, err));
     MC_TRY(allocate_observation(sampler, err));
     MC_TRY(allocate_projections(sampler, err));
     MC_TRY(mc_population_reserve(&sampler->saved->walkers, capacity, err));
@@ -77,6 +75,10 @@ static mc_status allocate(mc_sampler *sampler, mc_error *err)
         MC_TRY(mc_brancher_create(run->ranks, &store, capacity, arena, &sampler->brancher, err));
     }
     MC_TRY(run->ops->create(run->tables, &sampler->fit->layout, &sampler->crowds, err));
+    if (run->ops->room_for_results) sampler->results = run->ops->room_for_results(sampler->crowds);
+    if (!sampler->results)
+        MC_TRY(MC_ALLOCATE(arena, sampler->results,
+                           capacity > MC_RESULT_BATCH ? capacity : MC_RESULT_BATCH, err));
     sampler->histories = (mc_histories){run, sampler->fit, sampler->crowds, sampler->saved};
     return mc_histories_begin(&sampler->histories, err);
 }

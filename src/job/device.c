@@ -94,6 +94,7 @@ static mc_device cpu_device(const mcrun_options *options, int threads, int node_
     return (mc_device){
         .backend = &mc_cpu_backend,
         .host_threads = threads,
+        .driver_threads = threads,
         .node_ranks = node_ranks,
         .options = {.threads = threads, .sharers = node_ranks, .profile = options->profile}};
 }

@@ -10,6 +10,7 @@ typedef struct {
     const mc_backend *backend;
     bool on_gpu;
     int host_threads;           /* for the set-up, and for sampling on the CPU */
+    int driver_threads;         /* for a driver's loops over a GPU's walkers, which call no BLAS */
     int node_ranks;             /* that share the host */
     mc_backend_options options; /* all but `mixed`, which job/precision.h settles */
 } mc_device;

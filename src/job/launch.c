@@ -94,7 +94,7 @@ static mc_status choose_device(workspace *work, mc_error *err)
                                    &work->device, err));
     launch->device = &work->device;
     work->run.on_gpu = work->device.on_gpu;
-    work->run.host_threads = work->device.host_threads;
+    work->run.host_threads = work->device.driver_threads;
     work->run.options = work->device.options;
     work->run.ignores_memory = launch->options->device == MCRUN_DEVICE_GPU && !work->device.on_gpu;
     return MC_OK;

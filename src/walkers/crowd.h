@@ -133,6 +133,10 @@ typedef struct {
                          const mc_step_rule *rule, int steps, mc_step_result *results,
                          mc_error *err);
 
+    /* Room for any `results`, which spares `advance` a copy and lasts as long as the crowds.
+     * The operation, or what it returns, may be NULL. */
+    mc_step_result *(*room_for_results)(mc_crowds *crowds);
+
     /* Copies slot from[k] to slot to[k], for all k at once: no target is also a source. */
     mc_status (*clone)(mc_crowds *crowds, int copies, const int *from, const int *to,
                        mc_error *err);

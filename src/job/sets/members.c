@@ -178,6 +178,7 @@ static mc_device share_of(mc_device device, int lanes)
 {
     if (lanes == 1) return device;
     device.host_threads = 1;
+    device.driver_threads = (int)fmax(device.driver_threads / (double)lanes, 1);
     device.node_ranks *= lanes;
     device.options.sharers *= lanes;
     device.options.threads = device.options.threads > lanes ? device.options.threads / lanes : 1;

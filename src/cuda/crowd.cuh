@@ -233,7 +233,8 @@ struct mc_crowd {
     }
 
     /* Stores what the record keeps of the orbitals' five `rows` at the spin's i-th electron. */
-    __forceinline__ __device__ void keep_rows(const mc_team &team, int walker,
+    template <class Team>
+    __forceinline__ __device__ void keep_rows(const Team &team, int walker,
                                               const mc_spin_block &block, int i,
                                               const mc_real *rows) const
     {

@@ -17,7 +17,7 @@ bool mc_stepper::sweeps_in_halves() const
 void mc_stepper::sweep()
 {
     if (crowd.rule.sweeps == 0) return;
-    timed(MC_PART_SWEEP, [&] { mc_begin_terms(queue, crowd); });
+    if (!sweeps_in_quads()) timed(MC_PART_SWEEP, [&] { mc_begin_terms(queue, crowd); });
     tables->fermion->sweep(*this);
 }
 
@@ -53,7 +53,8 @@ void mc_stepper::find_ratios()
 
 void mc_stepper::measure()
 {
-    const bool after_sweep = crowd.rule.sweeps > 0 && !crowd.rule.all_electron_moves;
+    const bool after_sweep =
+        crowd.rule.sweeps > 0 && !crowd.rule.all_electron_moves && !sweeps_in_quads();
     timed(MC_PART_KINETIC, [&] { mc_measure_kinetic(queue, crowd, after_sweep); });
     if (crowd.model.projectors) {
         timed(MC_PART_NONLOCAL_RATIOS, [&] {

@@ -27,6 +27,11 @@ struct mc_stepper {
     /* Waits for a round of T-moves. If another is needed, queues it and returns true. */
     bool continue_t_moves();
 
+    bool sweeps_in_quads() const
+    {
+        return plan->in_quads && !crowd.rule.l2_diffusion;
+    }
+
     /* Runs `work`; a profile waits for it, and adds its time to the part. */
     template <class Work>
     void timed(mc_part part, Work work)

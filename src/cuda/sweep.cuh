@@ -23,29 +23,34 @@
 inline namespace MC_KIND_NAMES
 {
 
-/* What is known before a sweep reaches the electron, and so is prepared for many at once. */
-struct mc_prepared_move {
-    double from[3], uniform;
-    mc_real4 coordinates;
+struct mc_move_draw {
+    double uniform;
     mc_real noise[3], spin_noise;
+};
+
+/* What is known before a sweep reaches the electron, and so is prepared for many at once. */
+struct mc_prepared_move : mc_move_draw {
+    double from[3];
+    mc_real4 coordinates;
     mc_t_move_offer offer;
 };
 
-/* Terms is a list of cuda/jastrow/terms.cuh. Only the mover for mc_all_terms has the moves of
- * walkers/l2_move.h and walkers/nuclear_move.h. */
+/* Terms is a list of cuda/jastrow/terms.cuh. Of the teams' movers, only that for mc_all_terms has
+ * the moves of walkers/l2_move.h and walkers/nuclear_move.h. A quad's has the second. */
 inline bool mc_needs_general_sweep(const mc_crowd &crowd)
 {
     return !mc_inlined_terms::has(crowd.model) || crowd.rule.l2_diffusion ||
            crowd.rule.nuclear_moves;
 }
 
-template <class Fermion, class Terms>
+template <class Fermion, class Terms, class Team = mc_team>
 class mc_mover
 {
   public:
     static constexpr bool SPINORS = Fermion::SPINORS, GENERAL = std::is_same_v<Terms, mc_all_terms>;
+    static constexpr bool NUCLEAR = GENERAL || !std::is_same_v<Team, mc_team>;
 
-    const mc_team &team;
+    const Team &team;
     const mc_crowd &crowd;
     const mc_spin_block &block;
     const int walker;
@@ -55,27 +60,37 @@ class mc_mover
     double proposed_r2 = 0, accepted_r2 = 0;
     int accepted_moves = 0, t_moves = 0;
 
+    /* For the spin's i-th electron, like the next. */
+    __forceinline__ __device__ mc_move_draw draw(int i) const
+    {
+        const int electron = block.first_electron + i;
+        mc_move_draw drawn = {
+            mc_uniform(mc_draw(crowd.stream(walker), MC_DRAW_ACCEPT, electron)), {}, 0};
+        double chi[3];
+        mc_normals(mc_draw(crowd.stream(walker), MC_DRAW_MOVE, electron), chi);
+        for (int k = 0; k < 3; k++) drawn.noise[k] = (mc_real)(sqrt(crowd.rule.timestep) * chi[k]);
+        if constexpr (SPINORS)
+            drawn.spin_noise = mc_draw_spin_noise(&crowd.rule, crowd.stream(walker), electron);
+        return drawn;
+    }
+
+    __forceinline__ __device__ mc_prepared_move start_of(int i, const mc_move_draw &drawn) const
+    {
+        const int electron = block.first_electron + i;
+        const double *from = crowd.position(walker, electron);
+        return {drawn,
+                {from[0], from[1], from[2]},
+                crowd.coordinates(walker)[electron],
+                crowd.offers_t_moves()
+                    ? crowd.work<mc_t_move_offer>(walker, crowd.scratch.offers)[electron]
+                    : mc_t_move_offer{}};
+    }
+
     /* Of the spin's electrons in `range`. */
     __forceinline__ __device__ void prepare(mc_range range, mc_prepared_move *moves) const
     {
-        for (int m = team.rank; m < range.count; m += team.size) {
-            const int electron = block.first_electron + range.first + m;
-            double chi[3];
-            mc_normals(mc_draw(crowd.stream(walker), MC_DRAW_MOVE, electron), chi);
-            for (int k = 0; k < 3; k++) {
-                moves[m].from[k] = crowd.position(walker, electron)[k];
-                moves[m].noise[k] = (mc_real)(sqrt(crowd.rule.timestep) * chi[k]);
-            }
-            if constexpr (SPINORS)
-                moves[m].spin_noise =
-                    mc_draw_spin_noise(&crowd.rule, crowd.stream(walker), electron);
-            moves[m].uniform = mc_uniform(mc_draw(crowd.stream(walker), MC_DRAW_ACCEPT, electron));
-            moves[m].coordinates = crowd.coordinates(walker)[electron];
-            moves[m].offer =
-                crowd.offers_t_moves()
-                    ? crowd.work<mc_t_move_offer>(walker, crowd.scratch.offers)[electron]
-                    : mc_t_move_offer{};
-        }
+        for (int m = team.rank; m < range.count; m += team.size)
+            moves[m] = start_of(range.first + m, draw(range.first + m));
         team.sync();
     }
 
@@ -177,7 +192,7 @@ class mc_mover
             mc_real at_end[MC_L2_SUMS] = {};
             sum_l2_terms(q, at_end);
             mc_l2_reverse(&crowd.rule, at_end, move);
-        } else if (GENERAL && crowd.rule.nuclear_moves) {
+        } else if (NUCLEAR && crowd.rule.nuclear_moves) {
             const mc_nucleus nearest = nearest_nucleus(q);
             return mc_accepts_near_nucleus(&crowd.rule, &nearest, move, uniform);
         }
@@ -209,7 +224,7 @@ class mc_mover
             mc_real at_start[MC_L2_SUMS] = {};
             sum_l2_terms(start.coordinates, at_start);
             mc_l2_propose(&crowd.rule, at_start, sums + MC_JASTROW_GRADIENT, move);
-        } else if (GENERAL && crowd.rule.nuclear_moves) {
+        } else if (NUCLEAR && crowd.rule.nuclear_moves) {
             const mc_nucleus nearest = nearest_nucleus(start.coordinates);
             mc_propose_near_nucleus(
                 &crowd.rule, &nearest, sums + MC_JASTROW_GRADIENT,

@@ -4,6 +4,7 @@
 
 #include "cuda/estimators/ancestors.cuh"
 #include "cuda/estimators/forces.cuh"
+#include "cuda/fermion/quads.cuh"
 #include "cuda/rotation_derivatives.cuh"
 #include "cuda/samples.cuh"
 #include "determinant/panel.cuh"
@@ -115,6 +116,18 @@ mc_status choose_team(const mc_device_tables &tables, const mc_layout &layout,
     return MC_OK;
 }
 
+/* A quad takes longer over its walker, so teams are faster until they fill the device twice. */
+void choose_quads(const mc_device_tables &tables, const mc_layout &layout, mc_kernel_layout *plan)
+{
+    const mc_device &device = tables.queue.device;
+    if (tables.fermion != mc_slater_part() || layout.walkers <= 2 * plan->resident_teams ||
+        plan->delay_rank < larger_spin(tables.model).electrons)
+        return;
+    const int resident = mc_resident_quads(device, tables.model, tables.orbitals);
+    plan->in_quads = resident > 0;
+    if (plan->in_quads) plan->resident_teams = resident * device.multiprocessors;
+}
+
 void lay_out_scratch(const mc_device_tables &tables, const mc_layout &layout,
                      mc_kernel_layout *plan)
 {
@@ -171,6 +184,7 @@ mc_status mc_make_plan(const mc_device_tables &tables, const mc_layout &layout,
     plan->crowds = mc_clamp(layout.crowds, 1, mc_clamp(layout.walkers, 1, MAX_CROWDS));
     if (layout.all_electron_moves) plan->crowds = 1; /* they invert, and a pool has one inverter */
     MC_TRY(choose_team(tables, layout, plan, err));
+    choose_quads(tables, layout, plan);
     lay_out_scratch(tables, layout, plan);
     return MC_OK;
 }

@@ -29,6 +29,7 @@ struct mc_kernel_layout {
     int threads;        /* of a sweep's team */
     int panel_size;     /* on chip; less than the delay rank only if that does not fit */
     int resident_teams; /* of a sweep, on the whole device */
+    bool in_quads;      /* the sweep is that of cuda/fermion/quads.cuh, if the rule allows */
     size_t bins;        /* for each crowd */
     mc_scratch_layout scratch;
 };

@@ -46,7 +46,7 @@ void crowd_open(sample *s, crowd_setting setting, test_crowd *crowd)
 
     const mc_backend_options options = {
         .mixed = setting.mixed, .threads = setting.threads ? setting.threads : 1, .sharers = 1};
-    mc_layout layout = {.walkers = setting.walkers,
+    mc_layout layout = {.walkers = setting.as_many ? 1 << 16 : setting.walkers,
                         .capacity = slots,
                         .crowds = setting.crowds,
                         .delay_rank = setting.delay_rank,

@@ -19,6 +19,7 @@ typedef struct {
     size_t history_bytes;
     const mc_forward_walking *forward_walking;
     size_t forward_offset;
+    bool as_many; /* the back end chooses as for a crowd that fills any device */
 } crowd_setting;
 
 typedef struct {

@@ -1,6 +1,7 @@
 /* Compiled for each scalar kind.
  * One determinant for each spin. A sweep takes a panel in one launch, with the panel's columns of
  * the inverse on chip, and flushes the other columns between launches. */
+#include "cuda/fermion/quads.cuh"
 #include "cuda/fermion/rows.cuh"
 #include "cuda/step.cuh"
 #include "cuda/sweep.cuh"
@@ -120,7 +121,10 @@ void sweep_spin(mc_stepper &stepper, mc_queue &queue, const mc_crowd &crowd, int
 void sweep(mc_stepper &stepper)
 {
     stepper.for_each_sweep([&](mc_queue &queue, const mc_crowd &walkers, int spin) {
-        sweep_spin(stepper, queue, walkers, spin);
+        if (!stepper.sweeps_in_quads()) return sweep_spin(stepper, queue, walkers, spin);
+        stepper.timed(MC_PART_SWEEP, [&] {
+            mc_sweep_in_quads(queue, walkers, stepper.tables->orbitals[spin].lcao, spin);
+        });
     });
 }
 

@@ -30,26 +30,15 @@ __global__ void __launch_bounds__(THREADS)
     const int spin = (int)threadIdx.x % MC_SPINS, k = (int)(pair % term.count);
     const mc_jastrow_walker walker = crowd.partners(active ? (int)(pair / term.count) : 0);
     const mc_separable_centre centre = term.centres[k];
-    const mc_spin_block &block = crowd.model.spins[spin];
     mc_real moments[RADIALS][HARMONICS] = {}, others[RADIALS][HARMONICS];
-    for (int i = 0; i < block.electrons; i++) {
-        const mc_separable_place at =
-            term.locate(crowd.model, centre, walker.electrons[block.first_electron + i]);
-        if (at.t <= 0) continue;
-        MC_UNROLLED_FOR (n, RADIALS) mc_separable_add_moments(&at, n, moments[n]);
-    }
+    term.add_moments(crowd.model, centre, walker.electrons, crowd.model.spins[spin], moments);
     MC_UNROLLED_FOR (n, RADIALS)
         MC_UNROLLED_FOR (lm, HARMONICS) others[n][lm] = mc_exchange(moments[n][lm], 1);
 #pragma unroll 1
     for (int n = 0; active && n < RADIALS; n++) {
-        mc_real like[MC_SEPARABLE_DEGREES][RADIALS], unlike[MC_SEPARABLE_DEGREES][RADIALS],
-            f[HARMONICS] = {};
-        term.load_rows(centre.table, false, n, like);
-        term.load_rows(centre.table, true, n, unlike);
-        MC_UNROLLED_FOR (lm, HARMONICS)
-            MC_UNROLLED_FOR (partner, RADIALS)
-                f[lm] += like[mc_separable_degree(lm)][partner] * moments[partner][lm] +
-                         unlike[mc_separable_degree(lm)][partner] * others[partner][lm];
+        mc_real f[HARMONICS] = {};
+        term.add_field_of(centre.table, false, n, moments, f);
+        term.add_field_of(centre.table, true, n, others, f);
         term.field_of(walker, k, spin).store(n, f);
     }
 }

@@ -83,6 +83,39 @@ struct mc_separable_term {
         }
     }
 
+    /* Adds the electrons of a spin to a centre's moments. */
+    __forceinline__ __device__ void add_moments(const mc_device_model &model,
+                                                const mc_separable_centre &centre,
+                                                const mc_real4 *electrons,
+                                                const mc_spin_block &block,
+                                                mc_real moments[][HARMONICS]) const
+    {
+        for (int i = 0; i < block.electrons; i++) {
+            const mc_separable_place at =
+                locate(model, centre, electrons[block.first_electron + i]);
+            if (at.t <= 0) continue;
+            MC_UNROLLED_FOR (n, RADIALS) mc_separable_add_moments(&at, n, moments[n]);
+        }
+    }
+
+    /* Adds to the field f_n what a like or unlike spin with these moments makes. */
+    __forceinline__ __device__ void add_field_of(int table, bool unlike, int n,
+                                                 const mc_real moments[][HARMONICS],
+                                                 mc_real *f) const
+    {
+        mc_real c[MC_SEPARABLE_DEGREES][RADIALS];
+        load_rows(table, unlike, n, c);
+        MC_UNROLLED_FOR (lm, HARMONICS)
+            MC_UNROLLED_FOR (partner, RADIALS)
+                f[lm] += c[mc_separable_degree(lm)][partner] * moments[partner][lm];
+    }
+
+    static __forceinline__ __device__ mc_jastrow_sums sums_of(const mc_separable_sums &u)
+    {
+        return {
+            -u.value, {-u.gradient[0], -u.gradient[1], -u.gradient[2]}, -u.laplacian, -u.value / 2};
+    }
+
     static __forceinline__ __device__ bool reaches(mc_separable_shape shape, mc_real r2)
     {
         return r2 * shape.inverse_width * shape.inverse_width * shape.edge < 1;
@@ -198,8 +231,7 @@ struct mc_separable_term {
                 MC_UNROLLED_FOR (n, RADIALS)
                     if (n < centre.size) add_radial(k, centre.table, n, standing, at);
             });
-        return {
-            -u.value, {-u.gradient[0], -u.gradient[1], -u.gradient[2]}, -u.laplacian, -u.value / 2};
+        return sums_of(u);
     }
 
     __forceinline__ __device__ void accept(const mc_device_model &model,

@@ -13,11 +13,12 @@ struct mc_term_list {
     static_assert(((sizeof(Terms) <= mc_further_terms::BYTES) && ...));
     static_assert(((alignof(Terms) <= 8) && ...));
 
+    /* A type that is derived from a term adds operations to it, and has its place. */
     template <class Term>
     static constexpr __host__ __device__ int place_of()
     {
         int place = 0;
-        (void)((std::is_same_v<Term, Terms> || (place++, false)) || ...);
+        (void)((std::is_base_of_v<Terms, Term> || (place++, false)) || ...);
         return place;
     }
 

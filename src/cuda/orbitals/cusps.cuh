@@ -35,9 +35,9 @@ struct mc_cusp_tables {
     }
 
     /* Ends with a synchronisation. */
-    template <bool periodic>
-    __forceinline__ __device__ void correct_rows(const mc_team &team, const double r[3],
-                                                 mc_real *rows, int pitch) const
+    template <bool periodic, class Team>
+    __forceinline__ __device__ void correct_rows(const Team &team, const double r[3], mc_real *rows,
+                                                 int pitch) const
     {
         correct<periodic>(r, team.rank, team.size,
                           [&](int j, const double d[3], const double change[3]) {

@@ -186,7 +186,6 @@ struct mc_lcao_set {
         if (cusps) cusps->correct_rows<false>(team, r, rows, pitch);
     }
 
-  private:
     /* One lane's share of the five rows, for one group of orbitals. */
     struct lane_sums {
         const mc_real4 *column; /* of the coefficients */
@@ -238,6 +237,7 @@ struct mc_lcao_set {
         }
     };
 
+  private:
     /* One factor at a time, by the product rule, since the powers are not constants. */
     static __forceinline__ __device__ mc_vector<mc_real, 5> high_function(const sample &s, int a,
                                                                           int b, int c)

@@ -83,7 +83,12 @@ enum cudaError_t {
     cudaErrorUnsupportedPtxVersion
 };
 enum { cudaEventDisableTiming };
-enum { cudaStreamNonBlocking, cudaMemcpyDefault, cudaFuncAttributeMaxDynamicSharedMemorySize };
+enum {
+    cudaStreamNonBlocking,
+    cudaMemcpyDefault,
+    cudaFuncAttributeMaxDynamicSharedMemorySize,
+    cudaFuncAttributePreferredSharedMemoryCarveout
+};
 using cudaStream_t = const char *;
 using cudaEvent_t = const char *;
 

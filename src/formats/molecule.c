@@ -1,5 +1,7 @@
 #include "formats/molecule.h"
 
+#include "orbitals/lcao/angular.h"
+
 #include "base/path.h"
 #include "system/elements.h"
 
@@ -27,4 +29,16 @@ int mc_molecule_ionic_charge(const mc_molecule *molecule)
 int mc_molecule_charge(const mc_molecule *molecule)
 {
     return mc_molecule_ionic_charge(molecule) - molecule->electrons[0] - molecule->electrons[1];
+}
+
+const char *mc_molecule_bars_mean_field(const mc_molecule *molecule)
+{
+    if (!molecule->source) return NULL;
+    if (molecule->determinants.count > 0) return "has many determinants";
+    for (int s = 0; s < molecule->species_count; s++) {
+        const mc_molecule_species *species = &molecule->species[s];
+        if (mc_basis_is_cartesian(&species->basis)) return "has a Cartesian basis";
+        if (species->table && !species->core) return "goes with a tabulated pseudopotential";
+    }
+    return NULL;
 }

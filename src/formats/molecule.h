@@ -3,7 +3,6 @@
 #pragma once
 #include "determinant/multideterminant_spec.h"
 #include "formats/xyz.h"
-#include "orbitals/orbital_spec.h"
 #include "scf/spec.h"
 #include "system/system_spec.h"
 
@@ -65,7 +64,6 @@ typedef struct mc_molecule {
      * and are the first functions of the basis until the caller fills them in. */
     mc_molecular_orbitals orbitals;
     mc_determinant_list determinants;
-    mc_orbital_spec *sets; /* [orbitals.spin_count]: that description, which forces add to */
     const char *saved_as;  /* the file that the caller saves the orbitals in, for XML to name */
     const char *solved_as; /* NULL, or an earlier run's file, which may have these orbitals */
 } mc_molecule;
@@ -92,3 +90,7 @@ mc_status mc_species_name(const mc_atom *atom, int number, mc_arena *arena, cons
 /* The sum of the ions' charges, and that less the electrons. */
 int mc_molecule_ionic_charge(const mc_molecule *molecule);
 int mc_molecule_charge(const mc_molecule *molecule);
+
+/* What keeps mcrun's mean fields from taking an import's orbitals, as in "has many determinants";
+ * or NULL. */
+const char *mc_molecule_bars_mean_field(const mc_molecule *molecule);

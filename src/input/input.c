@@ -186,6 +186,7 @@ static mc_status read_input(const char *path, const char *text, size_t size, int
     reader.shorthand = mc_child(reader.simulation, &mc_shorthand_rule);
     if (!member && mc_is_set(reader.shorthand)) return read_set(&reader, input);
     MC_TRY(reader.shorthand ? read_shorthand(&reader, input) : read_written_system(&reader, model));
+    mc_vary_orbitals_for_forces(&reader, input->molecule);
     MC_TRY(mc_read_rotations(&reader, input->molecule, &model->wavefunction));
     MC_TRY(mc_check_stamp(&reader, &model->wavefunction));
     memcpy((void *)input->orbital_sets, (const void *)reader.orbital_sets,

@@ -188,6 +188,9 @@ bool mc_set_is_rotated(const mc_reader *reader, const mc_element *set);
 struct mc_molecule;
 mc_status mc_read_rotations(mc_reader *reader, struct mc_molecule *molecule,
                             mc_wavefunction_spec *psi);
+/* Between the sections and the rotations. An import that can have no mean field's response gets
+ * its orbitals optimised for the forces, by the earlier sections that do not say what to vary. */
+void mc_vary_orbitals_for_forces(const mc_reader *reader, const struct mc_molecule *molecule);
 
 /* spline_sets.c */
 

@@ -3,7 +3,7 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "formats/molecule.h"
-#include "orbitals/lcao/angular.h"
+
 #include "scf/response.h"
 
 #include <math.h>
@@ -60,35 +60,31 @@ static const mc_estimator_spec *forces_that_need_response(const mc_job *job)
 {
     for (const mc_estimator_spec *e = job->estimators; e < job->estimators + job->estimator_count;
          e++)
-        if (e->name && mc_gives_whole_forces(e) && !e->forces.optimised_orbitals) return e;
+        if (e->name && mc_gives_whole_forces(e) && !e->forces.came_optimised) return e;
     return NULL;
 }
 
-/* What keeps src/scf from taking an import, or NULL. */
-static const char *obstacle(const mc_molecule *molecule)
+static mc_status refuse(const mc_molecule *molecule, const mc_estimator_spec *forces,
+                        const char *reason, mc_error *err)
 {
-    if (molecule->determinants.count > 0) return "has many determinants";
-    for (int s = 0; s < molecule->species_count; s++) {
-        const mc_molecule_species *species = &molecule->species[s];
-        if (mc_basis_is_cartesian(&species->basis)) return "has a Cartesian basis";
-        if (species->table && !species->core) return "goes with a tabulated pseudopotential";
-    }
-    return NULL;
+    return mc_fail_at(err, forces->origin,
+                      "forces need the orbitals' response to the atoms, but %s %s; expected an "
+                      "earlier <qmc method=\"optimize\"> whose parameter vary includes orbitals",
+                      molecule->source, reason);
 }
 
 static mc_status identify(const mc_molecule *molecule, const mc_estimator_spec *forces,
                           const mc_scf_machine *machine, const mc_occupied_orbitals *orbitals,
                           mc_scf_spec *spec, mc_error *err)
 {
-    const char *reason = obstacle(molecule);
+
     double least = SOLVED_WITHIN * sqrt(spec->electrons[0]);
     bool found = false;
     spec->method = molecule->orbitals.spin_count == 2         ? MC_SCF_UHF
                    : spec->electrons[0] == spec->electrons[1] ? MC_SCF_RHF
                                                               : MC_SCF_ROHF;
     mc_scf_spec trial = *spec;
-    for (trial.functional = MC_HARTREE_FOCK; !reason && trial.functional <= MC_B3LYP;
-         trial.functional++) {
+    for (trial.functional = MC_HARTREE_FOCK; trial.functional <= MC_B3LYP; trial.functional++) {
         double gradient;
         MC_TRY(mc_mean_field_gradient(&trial, machine, orbitals, &gradient, err));
         if (!(gradient < least)) continue;
@@ -97,12 +93,8 @@ static mc_status identify(const mc_molecule *molecule, const mc_estimator_spec *
         found = true;
     }
     if (!found)
-        return mc_fail_at(
-            err, forces->origin,
-            "forces need the orbitals' response to the atoms, but %s %s; expected an "
-            "earlier <qmc method=\"optimize\"> whose parameter vary includes orbitals",
-            molecule->source,
-            reason ? reason : "solves neither Hartree-Fock nor a functional that mcrun has");
+        return refuse(molecule, forces,
+                      "solves neither Hartree-Fock nor a functional that mcrun has", err);
     mc_log("The imported orbitals solve %s, with a gradient of %.1e Ha",
            mc_scf_method_name(spec->method, spec->functional), least);
     return MC_OK;
@@ -120,9 +112,13 @@ static mc_status respond(mc_input *input, const mc_estimator_spec *forces,
     MC_TRY(mc_mean_field_describe(molecule, arena, &spec, err));
     if (molecule->source) MC_TRY(identify(molecule, forces, machine, &orbitals, &spec, err));
     MC_TRY(mc_mean_field_response(&spec, machine, &orbitals, arena, response, err));
-    for (int set = 0; set < given->spin_count; set++) {
-        molecule->sets[set].lcao.response = response[set];
-        molecule->sets[set].lcao.response_rows = molecule->electrons[set];
+    for (int spin = 0; spin < MC_SPINS; spin++) {
+        /* The reader's, in the input's arena. */
+        mc_orbital_spec *set =
+            (mc_orbital_spec *)input->model.wavefunction.determinants[spin].orbitals;
+        if (!set) continue;
+        set->lcao.response = response[set->spin_dataset];
+        set->lcao.response_rows = molecule->electrons[set->spin_dataset];
     }
     mc_log("The orbitals' response to the atoms, for the forces, took %.2f s",
            mc_seconds() - start);
@@ -133,9 +129,14 @@ mc_status mc_mean_field_respond(mc_input *input, const mc_scf_machine *machine, 
                                 mc_error *err)
 {
     const mc_estimator_spec *forces = forces_that_need_response(&input->job);
-    if (!forces) return MC_OK;
+    const char *obstacle = mc_molecule_bars_mean_field(input->molecule);
+    if (!forces || (obstacle && forces->forces.optimised_orbitals)) return MC_OK;
+    if (obstacle) return refuse(input->molecule, forces, obstacle, err);
+    if (!machine) return MC_OK;
     omp_set_num_threads(machine->threads);
     const mc_status status = respond(input, forces, machine, arena, err);
     omp_set_num_threads(1);
-    return status;
+    if (status != MC_BAD_INPUT || !forces->forces.optimised_orbitals) return status;
+    mc_log("The orbitals have no mean field's response, so the forces rely on their optimisation");
+    return MC_OK;
 }

@@ -12,8 +12,8 @@ mc_status mc_mean_field_describe(const mc_molecule *molecule, mc_arena *arena, m
 /* The solvers give up when the policy says to stop. */
 mc_scf_machine mc_mean_field_machine(const mc_device *device, mc_stop_policy *stop_policy);
 
-/* On rank 0, for a molecule that has its orbitals. If a section measures forces, and the orbitals
- * are not optimised first, gives the model's description their response. An import must solve one
- * of the mean fields, else it is refused. */
+/* On rank 0, for a molecule that has its orbitals. If a section measures forces, gives the model's
+ * description the orbitals' response. Orbitals that have none are refused, unless they are
+ * optimised first. Without a machine, it only makes the checks that need no solution. */
 mc_status mc_mean_field_respond(mc_input *input, const mc_scf_machine *machine, mc_arena *arena,
                                 mc_error *err);

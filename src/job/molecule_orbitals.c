@@ -242,7 +242,7 @@ static mc_status provide(const mc_orbital_order *order, mc_arena *arena, mc_save
         mc_log("%s energy = %.10f Ha (%s, <S^2> = %.4f)", mc_functional_name(molecule->functional),
                saved->energy, method_name(molecule), saved->spin_square);
     const mc_scf_machine machine = mc_mean_field_machine(order->launch->device, order->stop_policy);
-    return order->will_sample ? mc_mean_field_respond(order->input, &machine, arena, err) : MC_OK;
+    return mc_mean_field_respond(order->input, order->will_sample ? &machine : NULL, arena, err);
 }
 
 /* Each rank has searched for the basis itself. */

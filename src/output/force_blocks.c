@@ -16,7 +16,6 @@ static mc_status reserve(mc_force_store *store, int64_t blocks, mc_error *err)
 mc_status mc_force_store_open(mc_force_store *store, const mc_array_store *arrays, int64_t rows,
                               int64_t blocks, mc_error *err)
 {
-    mc_force_store_release(store);
     for (int k = 0; k < arrays->count; k++)
         if (arrays->stored[k].measurement->observable.kind == MC_FORCES)
             store->stored = &arrays->stored[k];

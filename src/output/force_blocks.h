@@ -9,7 +9,8 @@ typedef struct {
     double *sums; /* [count][stored->size], from malloc */
 } mc_force_store;
 
-/* Once the arrays are prepared: reads back the section's `blocks`, the last of stat.h5's `rows`. */
+/* For an empty store, once the arrays are prepared: reads back the section's `blocks`, the last of
+ * stat.h5's `rows`. */
 mc_status mc_force_store_open(mc_force_store *store, const mc_array_store *arrays, int64_t rows,
                               int64_t blocks, mc_error *err);
 void mc_force_store_release(mc_force_store *store);

@@ -189,6 +189,7 @@ mc_status mc_output_begin_series(mc_output *output, const mc_series_plan *series
     MC_TRY(move_mark(output, series, err));
     MC_TRY(choose_columns(output, series, err));
     mc_arrays_release(&current->arrays);
+    mc_force_store_release(&current->forces);
     MC_TRY(mc_arrays_open(
         &current->arrays, series->measurements, mc_series_file(output, MC_FILE_STAT).text,
         mc_series_group(output->mark.series, output->mark.part).text, series->blocks, err));

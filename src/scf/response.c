@@ -13,7 +13,7 @@
 static const double STEP = 4e-3, FIRST_GOAL = 1e-6, GOAL = 4e-6;
 /* 1/bohr. Orbitals that change faster have jumped to another solution, or split a degenerate level.
  */
-static const double FASTEST_CHANGE = 20;
+static const double FASTEST_CHANGE = 5;
 
 typedef struct {
     mc_arena arena;
@@ -35,7 +35,7 @@ static mc_status start_from(solver *s, const mc_occupied_orbitals *orbitals, mc_
     const mc_fock_builder *builder = &s->builder;
     const int n = builder->functions, size = builder->size;
     const size_t area = mc_fock_area(builder);
-    for (int set = 0; set < builder->sets; set++) {
+    for (int set = 0; set < (builder->sets == 2 ? 2 : 1); set++) {
         const int count = builder->electrons[set];
         double *all = s->descent.state.orbitals + set * area, *paired = builder->scratch[1];
         MC_TRY(MC_ALLOCATE(&s->arena, s->given[set], count * size, err));

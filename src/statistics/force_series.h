@@ -15,10 +15,10 @@ typedef struct {
 
 typedef struct {
     int components;
+    bool reliable;
     double *means, *errors;
     double
         *covariance; /* [components][components] of the means, or NULL; its diagonal is errors^2 */
-    bool reliable;
 } mc_forces;
 
 /* Zeros. */

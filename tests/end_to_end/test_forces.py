@@ -1,9 +1,12 @@
 """Forces against slopes that are known, and through restarts, ranks and imports."""
 
+import shutil
+
 import h5py
 import mcpost
 import numpy as np
 import pytest
+from conftest import ROOT
 from launcher import mpirun, needs_mpi
 from mcpost.summary import summarise
 from mcpost.units import Scale
@@ -66,7 +69,8 @@ def test_the_orbitals_follow_the_atoms_as_pyscf_s_do(mcrun, method, middle):
         timestep=0,
     )
     text = molecule(
-        still, inside=inside, xyz=None, units="bohr", basis="6-31g", spin=spin, method=method, jastrow="none"
+        still, inside=inside, xyz=None, units="bohr", basis="6-31g", spin=spin, method=method,
+        jastrow="none",
     )  # fmt: skip
     found, walkers = [], []
     for seed in (1, 2):
@@ -211,6 +215,35 @@ def test_an_import_that_solves_no_mean_field_is_refused(mcrun, tmp_path):
     run = mcrun(molecule(with_forces("vmc"), orbitals="lih.molden"), check=False)
     assert run.status == BAD_INPUT
     assert "solves neither Hartree-Fock nor a functional" in run.stderr
+
+
+def test_an_expansion_has_its_orbitals_optimised_for_the_forces(mcrun, tmp_path):
+    folder = lay_out(tmp_path / "run")
+    shutil.copy(ROOT / "tests" / "orbitals" / "data" / "casci.h5", folder)
+    vmc = with_forces("vmc", total_walkers=8, blocks=2, steps=2)
+    refused = mcrun(molecule(vmc, orbitals="casci.h5"), "--check", check=False)
+    assert refused.status == BAD_INPUT
+    assert "has many determinants" in refused.stderr
+    optimise = section("linear", total_walkers=16, blocks=8, steps=8)
+    run = mcrun(molecule(optimise, vmc, orbitals="casci.h5"), "--seed", 1)
+    assert "The optimiser also varies the orbitals" in run.stdout
+    assert forces_of(run).facts["orbitals"] == "optimised"
+
+
+def test_optimised_orbitals_keep_the_response_of_their_mean_field(mcrun, tmp_path):
+    """With no Jastrow factor the optimum is Hartree-Fock's, so the slopes hardly change."""
+    sections = (
+        with_forces("vmc", total_walkers=32, blocks=40),
+        section("linear", vary="orbitals", total_walkers=32, blocks=40, steps=10),
+        with_forces("vmc", total_walkers=32, blocks=40),
+    )
+    text = hydrogen(1.0, *sections, basis="6-31g", jastrow="none")
+    run = mcrun(text, "--seed", 1, env=pyscf_library())
+    with h5py.File(run.folder / "input.results.h5") as results:
+        before, after = (results[f"series/{name}/forces"] for name in ("s000", "s002"))
+        assert after.attrs["orbitals"] == "response"
+        errors = np.hypot(before["error"], after["error"])
+        assert np.all(abs(after["mean"][()] - before["mean"]) < 4 * errors)
 
 
 @pytest.mark.parametrize(

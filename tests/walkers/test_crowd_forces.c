@@ -39,6 +39,7 @@ static void make_up_response(sample *s)
         mc_orbitals *set = set_of(s, spin);
         if (!set) continue;
         const size_t size = 3 * (size_t)s->recipe.ions * set->lcao.function_count * set->count;
+        set->lcao.responding = set->count;
         set->lcao.response = sample_allocate(s, size, sizeof(double));
         for (size_t k = 0; k < size; k++) {
             const int function = (int)(k / set->count % set->lcao.function_count);

@@ -55,7 +55,7 @@ class Forces:
     facts: Mapping[str, Fact]  # method, timestep, orbitals, rms_error, reliable, complete, ...
 
     def along(self, direction: Floats) -> Estimate:
-        """The sum of the components times these factors, such as the force that stretches a bond."""
+        """The sum of the components times these factors, such as the force along a bond."""
         factors = np.ravel(direction)
         covariance = (
             np.diag(self.error.ravel() ** 2) if self.covariance is None else self.covariance

@@ -60,8 +60,9 @@ static const char *describe_orbitals(const mc_measurement_builder *b)
     const mc_wavefunction *psi = b->subject->wavefunction;
     const mc_orbitals *set = psi->orbitals[psi->orbitals[0] ? 0 : 1];
     if (!set) return "none";
+    if (set->lcao.response) return "response";
     if (b->spec->forces.optimised_orbitals) return "optimised";
-    if (b->spec->forces.of_molecule) return "response";
+    if (b->spec->forces.of_molecule) return "response"; /* which a check does not find */
     mc_warn("%s:%ld: the forces hold the orbitals' coefficients fixed, which biases them unless "
             "those were optimised in QMC; use a <molecule>, or vary the orbitals first",
             b->spec->origin.file, b->spec->origin.line);

@@ -198,7 +198,7 @@ static void list_orbitals(builder *b, const mc_orbitals *source, mc_force_set *s
     list_basis(b, lcao, set);
     set->coefficients = keep_rows(b, lcao->coefficients, functions, count, used);
     if (lcao->response)
-        set->response = keep_rows(b, lcao->response, 3 * ions * functions, count, used);
+        set->response = keep_rows(b, lcao->response, 3 * ions * functions, lcao->responding, used);
     mc_real *transposed = allocate(b, used * functions, sizeof *transposed);
     for (size_t k = 0; transposed && k < used * functions; k++)
         transposed[k] = (mc_real)lcao->coefficients[k % functions * count + k / functions];

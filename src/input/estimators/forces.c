@@ -1,5 +1,8 @@
 /* <estimator type="forces"/>, and QMCPACK's Force. */
+#include "base/log.h"
+#include "formats/molecule.h"
 #include "input/estimators/types.h"
+#include "input/shorthand/donor.h"
 #include "wavefunction/parameters.h"
 
 static const double WARP_POWER = 4, HISTORY_TIME = 4 /* 1/hartree */;
@@ -14,31 +17,53 @@ static const mc_type history_type = {.form = MC_FORM_NUMBER,
                                      .expected = "a number from 0.001 to 1000 (1/hartree)"};
 static const mc_type mode_type = {.form = MC_FORM_WORD, .words = "acforce bare cep"};
 
-/* The orbitals' response is that of the mean field, so it does not outlast their optimisation. */
-static mc_status find_optimiser(const mc_reader *reader, mc_estimator_spec *spec)
+/* The first section that measures whole forces, or NULL. */
+static mc_section *first_with_forces(const mc_reader *reader)
 {
     const mc_job *job = reader->job;
-    const uint64_t bit = (uint64_t)1 << (spec - job->estimators);
-    bool measured = false, marked = false;
+    uint64_t bits = 0;
+    for (int k = 0; k < job->estimator_count; k++)
+        if (reader->estimators[k]->rule == &mc_forces_estimator.rule) bits |= (uint64_t)1 << k;
+    for (mc_section *s = job->sections; s < job->sections + job->section_count; s++)
+        if (s->estimators & bits) return s;
+    return NULL;
+}
+
+void mc_vary_orbitals_for_forces(const mc_reader *reader, const mc_molecule *molecule)
+{
+    mc_section *const first = reader->job->sections, *measuring = first_with_forces(reader);
+    const char *obstacle = molecule ? mc_molecule_bars_mean_field(molecule) : NULL;
+    if (!measuring || !obstacle || mc_section_that_varies(reader->job, MC_VARY_ORBITALS)) return;
+    unsigned vary = MC_VARY_ORBITALS;
+    if (mc_shorthand_has_jastrow(reader->shorthand)) vary |= MC_VARY_JASTROW;
+    if (molecule->determinants.count > 1) vary |= MC_VARY_DETERMINANTS;
+    bool chosen = false;
+    for (mc_section *s = first; s < measuring; s++) {
+        if (s->method != MC_METHOD_OPTIMISE || s->optimiser.vary || s->optimiser.subset) continue;
+        s->optimiser.vary = vary;
+        s->optimiser.subset_origin = s->origin;
+        chosen = true;
+    }
+    if (chosen)
+        mc_log("The optimiser also varies the orbitals, as forces need, since %s %s",
+               molecule->source, obstacle);
+}
+
+/* Finds whether the orbitals are optimised before any forces are measured. */
+static void follow_orbitals(const mc_reader *reader, mc_force_spec *forces)
+{
+    bool marked = false;
     for (int spin = 0; spin < MC_SPINS; spin++) {
         const mc_orbital_spec *set = reader->model->wavefunction.determinants[spin].orbitals;
         if (!set || !set->rotation.marked) continue;
         marked = true;
-        spec->forces.optimised_orbitals |=
-            set->rotation.stored || set->rotation.given || reader->shorthand;
+        forces->came_optimised |= set->rotation.stored || set->rotation.given || reader->shorthand;
     }
-    for (const mc_section *s = job->sections; s < job->sections + job->section_count; s++) {
-        measured |= (s->estimators & bit) != 0;
-        const bool varies = s->optimiser.vary ? s->optimiser.vary & MC_VARY_ORBITALS : marked;
-        if (s->method != MC_METHOD_OPTIMISE || !varies) continue;
-        if (measured && !spec->forces.optimised_orbitals)
-            return mc_fail_at(reader->err, spec->origin,
-                              "forces would be measured before the section on line %ld optimises "
-                              "the orbitals; expected the estimator only in later sections",
-                              s->origin.line);
-        spec->forces.optimised_orbitals = true;
-    }
-    return MC_OK;
+    forces->optimised_orbitals = forces->came_optimised;
+    for (const mc_section *s = reader->job->sections; s < first_with_forces(reader); s++)
+        if (s->method == MC_METHOD_OPTIMISE)
+            forces->optimised_orbitals |=
+                s->optimiser.vary ? s->optimiser.vary & MC_VARY_ORBITALS : marked;
 }
 
 static mc_status read_forces(mc_reader *reader, const mc_element *estimator,
@@ -53,7 +78,8 @@ static mc_status read_forces(mc_reader *reader, const mc_element *estimator,
                         .warp_power = WARP_POWER,
                         .node_distance = mc_get_real(estimator, "epsilon", -1),
                         .history_time = mc_get_real(estimator, "history_time", HISTORY_TIME)};
-    return find_optimiser(reader, spec);
+    follow_orbitals(reader, &spec->forces);
+    return MC_OK;
 }
 
 static mc_status read_columns(mc_reader *reader, const mc_element *estimator,

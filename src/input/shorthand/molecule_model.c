@@ -70,14 +70,13 @@ static mc_status describe_basis(const mc_reader *reader, const mc_molecule *mole
     return MC_OK;
 }
 
-static mc_status describe_orbitals(const mc_reader *reader, mc_molecule *molecule,
+static mc_status describe_orbitals(const mc_reader *reader, const mc_molecule *molecule,
                                    mc_determinant_spec determinants[MC_SPINS])
 {
     const mc_molecular_orbitals *given = &molecule->orbitals;
     mc_orbital_spec *sets = NULL;
     MC_TRY(mc_shorthand_make_sets(reader, MC_LCAO, given->spin_count, molecule->electrons,
                                   determinants, &sets));
-    molecule->sets = sets;
     for (int k = 0; k < given->spin_count; k++) {
         mc_lcao_spec *lcao = &sets[k].lcao;
         sets[k].size = orbitals_used(molecule, k);
@@ -103,7 +102,7 @@ static mc_status describe_expansion(mc_reader *reader, const mc_molecule *molecu
     return mc_separate_imaginary_parts(reader, expansion);
 }
 
-mc_status mc_molecule_describe(mc_reader *reader, mc_molecule *molecule, mc_model_spec *model)
+mc_status mc_molecule_describe(mc_reader *reader, const mc_molecule *molecule, mc_model_spec *model)
 {
     model->system.cell = (mc_cell_spec){.origin = reader->simulation->origin, .boundary = MC_OPEN};
     MC_TRY(describe_ions(reader, molecule, &model->system.ions));

@@ -40,4 +40,5 @@ int mc_basis_function_count(const mc_atomic_basis_spec *basis);
 
 /* molecule_model.c */
 mc_system_traits mc_molecule_traits(const mc_molecule *molecule);
-mc_status mc_molecule_describe(mc_reader *reader, mc_molecule *molecule, mc_model_spec *model);
+mc_status mc_molecule_describe(mc_reader *reader, const mc_molecule *molecule,
+                               mc_model_spec *model);

@@ -26,9 +26,13 @@ typedef struct {
     mc_shell *shells; /* centre by centre, and by ascending l within one */
     mc_primitive *primitives;
     double *coefficients; /* C: [function_count][orbitals in the set][mc_lcao_parts] */
-    double *response;     /* dC/dR: [centre][axis][as C], for a molecule's forces; or NULL */
-    mc_cusp *cusps;       /* [centre_count][orbitals in the set], or NULL */
-    double cusp_radius;   /* the largest of theirs */
+    /* For a molecule's forces, dC/dR of the leading orbitals:
+     * [centre][axis][function_count][responding]; or NULL. A rotation keeps that of its reference.
+     */
+    double *response;
+    int responding;
+    mc_cusp *cusps;     /* [centre_count][orbitals in the set], or NULL */
+    double cusp_radius; /* the largest of theirs */
     /* NULL, or what stands for the cusps' functions, of which only the radii then count:
      * [centre_count][MC_CUSP_PIECES][MC_CUSP_POWERS][orbitals in the set]. */
     double *cusp_pieces;

@@ -195,6 +195,7 @@ static void fold_centre(const folding *f, int ion, const mc_lcao *lcao, double *
 static mc_status fold_response(folding f, const mc_lcao_spec *spec, mc_arena *arena, mc_lcao *lcao,
                                mc_error *err)
 {
+    f.count = lcao->responding = spec->response_rows;
     const size_t size = (size_t)lcao->function_count * (size_t)f.count;
     MC_TRY(MC_ALLOCATE(arena, lcao->response, 3 * size * lcao->centre_count, err));
     for (int k = 0; k < 3 * lcao->centre_count; k++) {
@@ -298,7 +299,8 @@ static void list_arrays(mc_orbitals *orbitals, mc_orbital_arrays *arrays)
     MC_LIST_ARRAY(arrays, lcao->shells, lcao->shell_count);
     MC_LIST_ARRAY(arrays, lcao->primitives, lcao->primitive_count);
     MC_LIST_ARRAY(arrays, lcao->coefficients, lcao->function_count * count * mc_lcao_parts(lcao));
-    MC_LIST_ARRAY(arrays, lcao->response, 3 * count * lcao->function_count * lcao->centre_count);
+    MC_LIST_ARRAY(arrays, lcao->response,
+                  3 * (size_t)lcao->responding * lcao->function_count * lcao->centre_count);
     MC_LIST_ARRAY(arrays, lcao->cusps, lcao->centre_count * count);
     MC_LIST_ARRAY(arrays, lcao->lattice.images, lcao->lattice.image_count + 1);
     MC_LIST_ARRAY(arrays, lcao->lattice.neighbours, lcao->lattice.neighbour_count);

@@ -10,7 +10,7 @@ from .final import Result
 from .fits import Fit, fit_equation_of_state, fit_morse, fit_polynomial
 from .locate import load
 from .observables import Observable
-from .run import Entry, Run, Species, System
+from .run import Entry, Forces, Run, Species, System
 from .series import Series
 from .statistics import Error, Estimate, equilibration, estimate, reblock
 
@@ -21,6 +21,7 @@ __all__ = [
     "Error",
     "Estimate",
     "Fit",
+    "Forces",
     "Observable",
     "Result",
     "Run",

@@ -106,6 +106,21 @@ PAPERS = [
             or run.input.has(".*", "pseudopotential", ".*ccecp.*")
         ),
     ),
+    Paper(
+        "The space warp for forces",
+        "C. J. Umrigar, Int. J. Quantum Chem. 36, 217 (1989)",
+        lambda run: run.forces is not None,
+    ),
+    Paper(
+        "Forces of finite variance",
+        "S. Pathak and L. K. Wagner, arXiv:2002.01434",
+        lambda run: run.forces is not None,
+    ),
+    Paper(
+        "The variational drift-diffusion estimator of forces",
+        "S. Moroni, S. Saccani and C. Filippi, J. Chem. Theory Comput. 10, 4823 (2014)",
+        lambda run: run.forces is not None and run.forces.facts["method"] == "dmc",
+    ),
     Paper("T-moves", "M. Casula, Phys. Rev. B 74, 161102 (2006)", _t_moves("v0", "v1", "v3")),
     Paper(
         "Size-consistent T-moves",

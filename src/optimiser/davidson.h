@@ -1,5 +1,5 @@
 /* The linear method with the angles of orbitals, by Davidson's iteration (for QMC: Sabzevari,
- * Mahajan and Sharma, J. Chem. Phys. 152, 024111 (2020)). Each iteration solves the problem in the
+ * Mahajan and Sharma, arXiv:1908.04423). Each iteration solves the problem in the
  * span of some vectors, and adds its preconditioned residual to them, at the cost of one product
  * with the sample matrix. The preconditioner is exact for the parameters that are not angles, and
  * diagonal for those that are. The vectors serve every shift.

@@ -112,6 +112,16 @@ def test_full_ci_of_a_stretched_bond(tmp_path):
     assert_agrees(energy_of(solver, tmp_path, orbitals=field), solver.e_tot, 0.004)
 
 
+def test_the_orbitals_of_casci_optimise_to_those_of_casscf(tmp_path):
+    """This needs the empty orbitals that lie beyond the active ones."""
+    field = molecule("H 0 0 0; H 0 0 2.2").RHF().run()
+    start, best = mcscf.CASCI(field, 2, 2).run(), mcscf.CASSCF(field, 2, 2).run()
+    assert best.e_tot < start.e_tot - 0.012
+    system = mcrun.from_pyscf(start, jastrow="none")
+    optimize = mcrun.optimize(vary=["determinants", "orbitals"], samples=20000)
+    assert_agrees(sample(system, tmp_path, optimize, vmc(256)).final().estimate, best.e_tot, 0.002)
+
+
 def test_more_than_64_orbitals(tmp_path):
     """Two electrons in natural orbitals, of which the fullest come last."""
     shells = [[momentum, [0.1 * 3**k, 1.0]] for momentum in range(3) for k in range(4)]

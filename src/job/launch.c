@@ -252,11 +252,22 @@ static mc_status audit_orbitals(const workspace *work, mc_error *err)
                                  &model->wavefunction, err);
 }
 
+/* A stored rotation is one of the true orbitals, and would be refused for their placeholders. */
+static void leave_rotations_out(mc_wavefunction_spec *psi)
+{
+    for (int spin = 0; spin < MC_SPINS; spin++) {
+        mc_orbital_spec *set = (mc_orbital_spec *)psi->determinants[spin].orbitals;
+        if (set) set->rotation.stored = NULL;
+    }
+}
+
 static mc_status check_only(workspace *work, mc_error *err)
 {
     const mc_job *job = &work->input.job;
     work->files = mc_launch_plan(work->launch, &work->input.job, work->optimises);
     MC_TRY(provide_orbitals(work, false, &(bool){false}, err));
+    if (mc_molecule_has_placeholders(work->input.molecule, &work->orbitals))
+        leave_rotations_out(&work->input.model.wavefunction);
     MC_TRY(build_tables(work, err));
     omp_set_num_threads(work->launch->device->host_threads);
     MC_TRY(agree(work, audit_orbitals(work, err), err));

@@ -34,7 +34,8 @@ def rotated(inside="", name="orbital"):
 def atom(sets, *sections, names=("orbital", "orbital"), extra="", **project):
     """Helium in three Slater functions, with no Jastrow factor."""
     shells = "".join(
-        f'<basisGroup rid="s{k}" l="0" type="Slater"><radfunc n="1" exponent="{exponent}"/></basisGroup>'
+        f'<basisGroup rid="s{k}" l="0" type="Slater">'
+        f'<radfunc n="1" exponent="{exponent}"/></basisGroup>'
         for k, exponent in enumerate(EXPONENTS)
     )
     text = re.sub("<basisGroup.*</basisGroup>", shells, helium(*sections, **project))
@@ -44,7 +45,7 @@ def atom(sets, *sections, names=("orbital", "orbital"), extra="", **project):
 
 
 def turned(angles, pairs=((0, 1), (0, 2), (1, 2))):
-    """The rows after QMCPACK's rotation, in which an angle adds the later orbital to the earlier."""
+    """The rows after QMCPACK's rotation, whose angles add the later orbital to the earlier."""
     kappa = np.zeros((3, 3))
     for (p, q), angle in zip(pairs, angles, strict=False):
         kappa[q, p], kappa[p, q] = angle, -angle
@@ -196,6 +197,20 @@ def test_a_later_run_of_a_molecule_takes_the_orbitals_from_opt_xml(mcrun, tmp_pa
     (tmp_path / "run" / "lih.xyz").write_text("2\n\nLi 0 0 0\nH 1.3 -0.8 0.4\n")
     other = mcrun(later.replace("<simulation>", named("d")), check=False)
     assert other.status == BAD_INPUT and "made for other orbitals" in other.stderr
+
+
+def test_orbitals_that_were_optimised_alone_serve_a_later_run(mcrun, tmp_path):
+    lay_out(tmp_path / "run")
+    plain = {"jastrow": "none", "method": "lda"}
+    first = molecule(automatic(vary="orbitals", samples=4096), **plain)
+    run = mcrun(first.replace("<simulation>", '<simulation><project id="a"/><random seed="3"/>'))
+    assert stored(run, "spo-up").any()
+    later = molecule('<include href="a.s000.opt.xml"/>', SHORT_VMC, **plain)
+    assert "is rotated as in" in mcrun(later).stdout
+    for file in (tmp_path / "run").glob("*.orbitals.h5"):
+        file.unlink()
+    assert "stand in for the orbitals" in mcrun(later, "--check").stdout
+    assert "is rotated as in" in mcrun(later).stdout
 
 
 def test_the_linear_form_of_the_cusps_is_the_fitted_one(mcrun, tmp_path):

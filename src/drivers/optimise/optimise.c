@@ -296,7 +296,7 @@ static bool gather(workspace *work)
                                                  collection->sample_steps, sampler->count);
             work->quality = mc_quality_pooled(work->quality, own, round);
         }
-        if (going && !is_last)
+        if (going && !is_last && columns)
             sampler->status = pool_gradient(work, &scratch, columns, sampler->err);
         mc_arena_release(&scratch);
     }

@@ -125,19 +125,23 @@ mc_status mc_gather_terms(mc_reader *reader, mc_model_spec *model)
     const mc_field *choice = mc_get(shorthand, "jastrow");
     const mc_element *donor = take_out_donor(reader), *own = mc_child(shorthand, &mc_jastrow_rule);
     const mc_element *given = donor ? donor : own;
-    if ((given && choice) || (donor && own))
+    const bool agree_on_none =
+        donor && !mc_child(donor, &mc_jastrow_rule) && !mc_shorthand_has_jastrow(shorthand);
+    if ((given && choice && !agree_on_none) || (donor && own))
         return mc_fail_at(reader->err, given->origin,
                           "this gives a Jastrow factor, and so does the <%s> at %s:%ld; expected "
                           "only one",
                           shorthand->name, shorthand->origin.file, shorthand->origin.line);
-    if (own || !mc_shorthand_has_jastrow(shorthand)) return MC_OK;
+    if (!donor && (own || !mc_shorthand_has_jastrow(shorthand))) return MC_OK;
     const bool rotates = holds_rotation(donor);
     if (rotates)
         MC_TRY(mc_find_orbital_sets(reader, donor, &model->system.electrons, reader->orbital_sets));
     if (donor && holds_excitation(donor) && reader->job->edition != MC_FIRST_EDITION)
         MC_TRY(take_occupations(reader, donor, model));
-    if (choice && !mc_names_have("auto", choice->text)) MC_TRY(load_donor(reader, choice, &donor));
-    if (choice && holds_rotation(donor)) leave_rotation(donor, choice);
+    if (choice && !mc_names_have("auto none no", choice->text)) {
+        MC_TRY(load_donor(reader, choice, &donor));
+        if (holds_rotation(donor)) leave_rotation(donor, choice);
+    }
     if (donor) take_terms(donor, shorthand, model->wavefunction.expansion || rotates);
     reader->takes_automatic_jastrow = !donor;
     return MC_OK;

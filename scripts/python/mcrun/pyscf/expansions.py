@@ -96,7 +96,7 @@ def _import(
     used = strings[0][np.unique(indices[0])].any(0) | strings[1][np.unique(indices[1])].any(0)
     words = [pack_strings(own[:, used])[index] for own, index in zip(strings, indices, strict=True)]
     orbitals = real_orbitals(state.orbitals[:, : state.core + state.active])
-    empty = real_orbitals(state.orbitals)[:, len(used) :]  # for a section that varies the orbitals
+    empty = real_orbitals(state.orbitals)[:, orbitals.shape[1] :]  # for optimising the orbitals
     rows = np.hstack([orbitals[:, used], orbitals[:, ~used], empty])
     datasets = orbital_datasets(state.molecule, [rows])
     datasets |= determinant_datasets(words, coefficients) | {"MultiDet/nstate": used.sum()}

@@ -28,6 +28,7 @@ LAYERS = [
     "statistics",
     "hamiltonian",
     "wavefunction",
+    "backflow",
     "determinant jastrow",
     "orbitals",
     "formats/bands",

@@ -148,6 +148,7 @@ TARGETS = {
     "xyz": Target("fuzz_xml", MOLECULE / "solved.xml", "beh2.xyz"),
     "extended-xyz": Target("fuzz_xml", MOLECULE / "extended.xml", "extended.xyz"),
     "nwchem": Target("fuzz_xml", MOLECULE / "solved.xml", "toy.nw"),
+    "backflow": Target("fuzz_xml", MOLECULE / "backflow.xml", "input.xml"),
     "molden": Target("fuzz_xml", MOLECULE / "imported.xml", "beh2.molden"),
     "molecule": Target("fuzz_hdf5", MOLECULE / "imported.xml", "beh2.h5", import_saved_orbitals),
     "trexio": Target("fuzz_hdf5", MOLECULE / "trexio.xml", "beh2.trexio.h5"),

@@ -9,7 +9,7 @@ static double survey(mc_worker *worker)
     for (int i = 0; i < worker->tables->model->system.electron_count; i++) {
         mc_look_around(worker, &jastrow->reach, i);
         const mc_pair_sums u = mc_cpu_jastrow_gradient(jastrow, &worker->around, i);
-        const mc_fermion_derivatives d = worker->fermion_ops->derivatives(worker->fermion, i);
+        const mc_fermion_derivatives d = mc_fermion_gradient(worker, i);
         for (int a = 0; a < 3; a++) worker->velocities[i][a] = d.gradient[a] - u.gradient[a];
         exponent += mc_jastrow_share(u);
     }
@@ -27,21 +27,27 @@ static mc_step_rule rule_for(const mc_worker *worker, int particle)
 static int displace(mc_worker *worker, mc_stream stream, mc_all_electron_move *move)
 {
     const int count = worker->tables->model->system.electron_count;
+    const mc_fermion_ops *ops = worker->fermion_ops;
     for (int i = 0; i < count; i++) {
         const mc_step_rule rule = rule_for(worker, i);
         mc_particle_step *step = &worker->steps[i];
-        mc_proposal ratio;
+        mc_proposal ratio = {.fermion_ratio2 = 1};
         double to[3];
         if (!mc_propose_step(&rule, worker->around.cell, stream, i, worker->positions[i],
                              worker->velocities[i], step, to) ||
-            !worker->fermion_ops->jump(worker->fermion, i, to, &ratio))
+            !(ops->jump_all || ops->jump(worker->fermion, i, to, &ratio)))
             return i;
         mc_place_electron(worker, i, to);
         move->log_probability += log((double)ratio.fermion_ratio2);
         move->changes_sign ^= ratio.changes_sign;
         move->distance2 += mc_dot(step->shift, step->shift);
     }
-    move->allowed = true;
+    const double _Complex logarithm =
+        ops->jump_all ? ops->jump_all(worker->fermion, worker->positions) : 0;
+    move->log_probability += 2 * creal(logarithm);
+    move->changes_sign ^=
+        !worker->tables->model->wavefunction.is_complex && cos(cimag(logarithm)) < 0;
+    move->allowed = isfinite(creal(logarithm));
     return count;
 }
 

@@ -125,12 +125,14 @@ void mc_differentiate(mc_worker *worker, double *row)
     if (self->term_count > 0) visit_walker(worker);
     const int count = mc_parameter_count(self->derivatives);
     mc_one_electron_operator energy = {0};
-    if (self->rotations || mc_linear_count(self->derivatives) > 0) energy = find_operator(worker);
+    if (self->rotations || self->term_count < self->derivatives->block_count)
+        energy = find_operator(worker);
     for (int b = 0; b < self->derivatives->block_count; b++) {
         const mc_derivative_block *block = &self->derivatives->blocks[b];
         double *o = row + block->first, *e = o + count;
         switch (block->owner) {
         case MC_JASTROW_OWNER: finish_jastrow_term(worker, block, o, e); break;
+        case MC_BACKFLOW_OWNER:
         case MC_EXPANSION_OWNER:
             worker->fermion_ops->differentiate(worker->fermion, block, &energy, o, e);
             break;

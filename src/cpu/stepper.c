@@ -14,16 +14,20 @@ static const mc_fermion_ops *fermion_for(const mc_model *model)
     const mc_fermion_ops *kinds[2][2] = {{NULL}};
 #ifdef MC_HAVE_KIND_d
     kinds[0][0] = many ? &MC_ISA_NAME(mc_many_determinants_d) : &MC_ISA_NAME(mc_slater_d);
+    if (model->wavefunction.backflow) kinds[0][0] = &MC_ISA_NAME(mc_backflow_part_d);
 #endif
 #ifdef MC_HAVE_KIND_s
     kinds[0][1] = many ? &MC_ISA_NAME(mc_many_determinants_s) : &MC_ISA_NAME(mc_slater_s);
+    if (model->wavefunction.backflow) kinds[0][1] = &MC_ISA_NAME(mc_backflow_part_s);
 #endif
 #ifdef MC_HAVE_KIND_z
     kinds[1][0] = many ? &MC_ISA_NAME(mc_many_determinants_z) : &MC_ISA_NAME(mc_slater_z);
+    if (model->wavefunction.backflow) kinds[1][0] = &MC_ISA_NAME(mc_backflow_part_z);
     if (model->system.spinors) kinds[1][0] = &MC_ISA_NAME(mc_spinors_z);
 #endif
 #ifdef MC_HAVE_KIND_c
     kinds[1][1] = many ? &MC_ISA_NAME(mc_many_determinants_c) : &MC_ISA_NAME(mc_slater_c);
+    if (model->wavefunction.backflow) kinds[1][1] = &MC_ISA_NAME(mc_backflow_part_c);
     if (model->system.spinors) kinds[1][1] = &MC_ISA_NAME(mc_spinors_c);
 #endif
     return kinds[model->wavefunction.is_complex][sizeof(mc_real) == sizeof(float)];
@@ -181,6 +185,7 @@ static mc_status reload(mc_step_tables *tables, mc_arena *arena, mc_error *err)
     }
     for (int spin = 0; sets && spin < MC_SPINS; spin++) sets[spin] = rotated[spin];
     tables->jastrow = jastrow;
+    if (tables->fermion.ops->reload) tables->fermion.ops->reload(&tables->fermion);
     return MC_OK;
 }
 

@@ -111,7 +111,7 @@ static void move_electron(mc_worker *worker, const mc_step_rule *rule, int elect
     if (jumps) try_t_move(worker, electron, stream);
     const mc_pair_sums u =
         mc_cpu_jastrow_gradient(&worker->tables->jastrow, &worker->around, electron);
-    const mc_fermion_derivatives d = worker->fermion_ops->derivatives(worker->fermion, electron);
+    const mc_fermion_derivatives d = mc_fermion_gradient(worker, electron);
     mc_proposal move;
     mc_real velocity[3];
     for (int a = 0; a < 3; a++) {

@@ -57,6 +57,13 @@ void mc_measure(mc_worker *worker, mc_stream stream) MC_VARIANT(mc_measure);
 /* Follows mc_measure. */
 void mc_make_t_moves(mc_worker *worker, mc_stream stream) MC_VARIANT(mc_make_t_moves);
 
+/* Of the fermion part's derivatives, those that a move needs. */
+MC_INLINE mc_fermion_derivatives mc_fermion_gradient(const mc_worker *worker, int electron)
+{
+    const mc_fermion_ops *ops = worker->fermion_ops;
+    return (ops->gradient ? ops->gradient : ops->derivatives)(worker->fermion, electron);
+}
+
 /* Sets an electron's position and its pair coordinates. */
 MC_INLINE void mc_place_electron(mc_worker *worker, int electron, const double r[3])
 {

@@ -50,6 +50,13 @@ struct mc_multideterminant_scratch {
     size_t response; /* [n][M + 2 n]: Y', and the reference's columns of Y and Y' */
 };
 
+/* A team of cuda/fermion/backflow.cu, and its memory for backflow/work.h. */
+struct mc_backflow_scratch {
+    int threads;
+    unsigned fast_bytes[3]; /* on chip: for moves, the energy, and derivatives */
+    size_t slow;
+};
+
 /* Byte offsets into a walker's scratch. Nothing here outlives a step. */
 struct mc_scratch_layout {
     size_t bytes;
@@ -75,6 +82,7 @@ struct mc_scratch_layout {
     size_t all_electron_steps; /* mc_all_electron_step [electrons], if the layout has all-electron
                                   moves */
     mc_multideterminant_scratch multideterminant[MC_SPINS];
+    mc_backflow_scratch backflow;
     mc_jastrow_scratch jastrow;
     int potential_tiles, point_capacity, folded_pitch;
 };

@@ -58,7 +58,9 @@ mc_device_derivatives mc_upload_derivatives(mc_queue &queue, const mc_model &mod
     mc_device_derivatives out = {};
     out.count = mc_parameter_count(&given);
     out.jastrow_coefficients = model.wavefunction.jastrow_coefficients;
-    const mc_derivative_block *next = given.blocks, *const end = next + given.block_count;
+    const bool has_backflow = given.block_count > 0 && given.blocks->owner == MC_BACKFLOW_OWNER;
+    const mc_derivative_block *const first = given.blocks + has_backflow,
+                                     *next = first, *const end = given.blocks + given.block_count;
     for (; next < end && next->owner == MC_JASTROW_OWNER; next++) {
         out.jastrow_block_count++;
         out.jastrow_kinds |= 1U << terms[next->term].kind;
@@ -67,12 +69,12 @@ mc_device_derivatives mc_upload_derivatives(mc_queue &queue, const mc_model &mod
     tables.load(queue, [&] {
         out.jastrow_blocks =
             tables.put<mc_derivative_block>(out.jastrow_block_count, [&](size_t b) {
-                return put_block(tables, given.blocks[b],
-                                 terms[given.blocks[b].term].first_coefficient);
+                return put_block(tables, first[b], terms[first[b].term].first_coefficient);
             });
+        if (has_backflow) out.backflow = put_block(tables, *given.blocks, 0);
         if (next < end) out.expansion = put_block(tables, *next, 0);
         out.windows = tables.put_each<mc_pair_window>(&out.window_count, [&](auto add) {
-            for (const mc_derivative_block *b = given.blocks; b < next; b++)
+            for (const mc_derivative_block *b = first; b < next; b++)
                 if (mc_is_pair_term(&terms[b->term]))
                     for_each_window(terms[b->term], [&](const mc_pair_window &window) {
                         if (window.count > out.widest_window) out.widest_window = window.count;

@@ -21,8 +21,8 @@ struct mc_device_derivatives {
     unsigned jastrow_kinds; /* a bit for each kind of term that owns one */
     const mc_pair_window *windows;
     int window_count, widest_window;
-    mc_derivative_block expansion; /* empty without one */
-    double *samples;               /* this step's rows for the crowd */
+    mc_derivative_block backflow, expansion; /* empty without one */
+    double *samples;                         /* this step's rows for the crowd */
 
     __device__ double *sample(int walker) const
     {

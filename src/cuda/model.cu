@@ -24,6 +24,7 @@ void lay_out_record(const mc_model &model, mc_device_model *out)
         block.order = model.wavefunction.orbitals[spin] ? block.electrons : 0;
         block.orbitals =
             expanded && block.order ? model.wavefunction.orbitals[spin]->count : block.order;
+        if (model.wavefunction.backflow) block.orbitals = 1; /* see cuda/fermion/backflow.cuh */
         block.pitch = out->parts * (int)mc_round_up(block.orbitals, MC_ROW_MULTIPLE);
         record.bytes = mc_round_up(record.bytes, 128);
         block.inverse = record.add<mc_real>((size_t)block.order * block.pitch);
@@ -175,6 +176,10 @@ void mc_upload_parameters(mc_queue &queue, mc_parameter_block &block, const mc_m
         for (int spin = 0; spin < MC_SPINS; spin++)
             out->spins[spin].pairs = mc_put_pairs(block, model, spin);
         out->terms = mc_put_further_terms(block, model);
+        if (const mc_backflow_setup *backflow = psi.backflow)
+            out->backflow_numbers = block.put<mc_real>(backflow->form.number_count, [&](size_t k) {
+                return (mc_real)backflow->form.numbers[k];
+            });
         if (psi.expansion)
             out->multideterminant.coefficients =
                 block.put_array(psi.expansion->coefficients, psi.expansion->count);

@@ -76,10 +76,12 @@ struct mc_device_model {
     size_t record_bytes;
     size_t positions;   /* double [electrons][3], and then any spins */
     size_t coordinates; /* mc_real4 [electrons]: pair coordinates */
-    size_t log_chi;     /* double; 0 for one determinant */
+    size_t log_chi;     /* double; 0 for one determinant without backflow */
     mc_spin_block spins[MC_SPINS];
     mc_further_terms terms; /* of the Jastrow factor */
     mc_device_multideterminant multideterminant;
+    const void *backflow, *backflow_on_host; /* the scalar kind's mc_backflow_tables, or NULL */
+    const mc_real *backflow_numbers;
 
     const mc_real4 *ion_coordinates;
     const int *ion_species;

@@ -1,4 +1,5 @@
 /* Compiled for each scalar kind. The crowd interface (walkers/crowd.h) on a GPU. */
+#include "cuda/fermion/backflow.cuh"
 #include "cuda/pool.cuh"
 
 #include <new>
@@ -41,6 +42,13 @@ mc_status upload_tables(mc_device_tables &tables, mc_error *err)
     tables.fermion = psi.expansion ? mc_multideterminant_part() : mc_slater_part();
     MC_TRY(mc_upload_model(tables.queue, *tables.source, &tables.model, err));
     mc_upload_parameters(tables.queue, tables.parameters, *tables.source, &tables.model);
+    if (psi.backflow) { /* which has its own form of the orbitals, so the sets stay empty */
+        tables.fermion = mc_backflow_part();
+        for (mc_orbital_set &set : tables.orbitals)
+            MC_TRY(mc_upload_orbitals(tables.queue, model, nullptr, 0, nullptr, &set, err));
+        MC_TRY(mc_upload_backflow(tables.queue, *tables.source, &tables.model, err));
+        return tables.queue.finish(err);
+    }
     if (mc_has_rotations(&psi)) tables.rotated.open(tables.options.device_index);
     MC_TRY(upload_orbitals(tables, err));
     tables.spins_alike =
@@ -186,7 +194,8 @@ mc_status reload_parameters(mc_tables *handle, mc_crowds *crowds, mc_error *err)
     mc_device_tables &tables = *reinterpret_cast<mc_device_tables *>(handle);
     mc_upload_parameters(tables.queue, tables.parameters, *tables.source, &tables.model);
     MC_TRY(tables.queue.finish(err));
-    if (tables.revision != mc_orbitals_revision(&tables.source->wavefunction))
+    const mc_wavefunction &psi = tables.source->wavefunction;
+    if (!psi.backflow && tables.revision != mc_orbitals_revision(&psi))
         MC_TRY(upload_orbitals(tables, err));
     return crowds ? pool_of(crowds).finish(err) : MC_OK;
 }

@@ -1,6 +1,8 @@
 /* Compiled for each scalar kind. */
 #include "cuda/step.cuh"
 
+#include "cuda/fermion/backflow.cuh"
+
 inline namespace MC_KIND_NAMES
 {
 
@@ -25,10 +27,13 @@ void mc_stepper::move_all_electrons()
 {
     mc_crowd moving = crowd;
     for (int done = 0; done < crowd.rule.sweeps; done++, moving.rule.first_sweep++) {
+        mc_measure_backflow(queue, moving);
         mc_propose_all_electron_moves(queue, moving);
-        for (int spin = 0; spin < MC_SPINS; spin++)
+        if (crowd.model.backflow) mc_backflow_displace(queue, moving);
+        for (int spin = 0; spin < MC_SPINS && !crowd.model.backflow; spin++)
             for (int i = 0; i < crowd.model.spins[spin].electrons; i++)
                 tables->fermion->displace(queue, moving, tables->orbitals[spin], spin, i);
+        mc_measure_backflow(queue, moving);
         mc_judge_all_electron_moves(queue, moving);
         tables->fermion->recompute(queue, moving, tables->orbitals, *inverter, drift);
     }
@@ -38,6 +43,7 @@ void mc_stepper::move_all_electrons()
  */
 void mc_stepper::find_ratios()
 {
+    if (crowd.model.backflow) return mc_backflow_ratios(queue, crowd);
     if (crowd.model.spinors && tables->orbitals[0].form == mc_orbital_set::LCAO)
         return mc_lcao_spinor_ratios(queue, crowd, tables->orbitals[0]);
     for (int spin = 0; spin < (tables->spins_alike ? 1 : MC_SPINS); spin++) {
@@ -55,7 +61,10 @@ void mc_stepper::measure()
 {
     const bool after_sweep =
         crowd.rule.sweeps > 0 && !crowd.rule.all_electron_moves && !sweeps_in_quads();
-    timed(MC_PART_KINETIC, [&] { mc_measure_kinetic(queue, crowd, after_sweep); });
+    timed(MC_PART_KINETIC, [&] {
+        mc_measure_backflow(queue, crowd);
+        mc_measure_kinetic(queue, crowd, after_sweep);
+    });
     if (crowd.model.projectors) {
         timed(MC_PART_NONLOCAL_RATIOS, [&] {
             mc_find_quadrature_pairs(queue, crowd);
@@ -72,7 +81,7 @@ void mc_stepper::measure()
 void mc_stepper::differentiate()
 {
     mc_differentiate_jastrow(queue, crowd, derivatives);
-    if (derivatives.expansion.count > 0)
+    if (derivatives.backflow.count + derivatives.expansion.count > 0)
         tables->fermion->differentiate(queue, crowd, tables->orbitals, derivatives);
     rotations.differentiate(queue, crowd, *tables->fermion, derivatives);
 }

@@ -183,6 +183,7 @@ mc_status mc_make_plan(const mc_device_tables &tables, const mc_layout &layout,
     *plan = {};
     plan->crowds = mc_clamp(layout.crowds, 1, mc_clamp(layout.walkers, 1, MAX_CROWDS));
     if (layout.all_electron_moves) plan->crowds = 1; /* they invert, and a pool has one inverter */
+    plan->differentiates = layout.derivatives != nullptr;
     MC_TRY(choose_team(tables, layout, plan, err));
     choose_quads(tables, layout, plan);
     lay_out_scratch(tables, layout, plan);

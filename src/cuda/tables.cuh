@@ -31,6 +31,7 @@ struct mc_kernel_layout {
     int resident_teams; /* of a sweep, on the whole device */
     bool in_quads;      /* the sweep is that of cuda/fermion/quads.cuh, if the rule allows */
     size_t bins;        /* for each crowd */
+    bool differentiates;
     mc_scratch_layout scratch;
 };
 

@@ -120,7 +120,8 @@ static mc_status plan_section(const mc_run *run, const mc_section *section, cons
                                    (double)counts->walkers);
         fit->sample_steps = bounded_sample_steps(run, wanted, walkers, parameters);
         /* Under DLA the Hamiltonian would change with the orbitals, and bound no energy. */
-        layout.without_dla = mc_has_rotations(&run->setup->model.wavefunction);
+        layout.without_dla = mc_has_rotations(&run->setup->model.wavefunction) ||
+                             run->setup->model.wavefunction.backflow;
     }
     for (;; fit->sample_steps /= 2) {
         layout.sample_capacity = walkers * fit->sample_steps;

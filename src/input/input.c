@@ -2,6 +2,7 @@
 #include "input/input.h"
 #include "base/checksum.h"
 #include "formats/names.h"
+#include "input/backflow.h"
 #include "input/reader.h"
 #include "input/shorthand/shorthand.h"
 
@@ -195,6 +196,7 @@ static mc_status read_input(const char *path, const char *text, size_t size, int
     input->wavefunction_element = reader.wavefunction;
     mc_drop_idle_l2_diffusion(&input->job, &model->hamiltonian.pseudo);
     MC_TRY(mc_read_jastrows(&reader, model));
+    MC_TRY(mc_read_backflow(&reader, model));
     MC_TRY(mc_fit_to_distortions(&reader, model));
     input->distortions = reader.distortions;
     MC_TRY(mc_read_mpc(&reader, &model->wavefunction, &model->hamiltonian.mpc));

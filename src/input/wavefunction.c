@@ -1,6 +1,7 @@
 /* <wavefunction> and its determinants. Orbital sets may stand in three places: in a
  * <sposet_collection>, in the <determinantset>, or, if there is none, in each <determinant>. */
 #include "base/log.h"
+#include "input/backflow.h"
 #include "input/orbitals/orbital_types.h"
 #include "input/reader.h"
 
@@ -26,13 +27,11 @@ static const mc_rule slater_rule = {
     .children = MC_RULES(&determinant_rule),
 };
 
-static const mc_rule backflow_rule = {.names = "backflow", .missing_feature = "backflow"};
-
 static const mc_rule determinant_set_rule = {
     .names = "determinantset",
     .base = &mc_collection_rule,
     .single = true,
-    .children = MC_RULES(&slater_rule, &mc_multideterminant_rule, &backflow_rule),
+    .children = MC_RULES(&slater_rule, &mc_multideterminant_rule, &mc_backflow_rule),
 };
 
 const mc_rule mc_wavefunction_rule = {

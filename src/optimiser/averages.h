@@ -22,6 +22,7 @@ typedef struct {
     int rows;               /* on this rank */
     const double *energies; /* [rows] */
     int count;              /* P */
+    int backflow_count;     /* the first so many are backflow's */
     int linear_count;       /* the last so many before any angles are the expansion's */
     /* [P]: the parameter's natural size is 1, and it may matter in a few samples only */
     const bool *is_local;

@@ -8,7 +8,7 @@
 
 enum { MC_JET_GROUP = 4, MC_WIDEST_JET_GROUP = 16 };
 
-typedef struct __attribute__((aligned(4 * sizeof(mc_real)))) MC_REAL_NAME(mc_four) {
+typedef struct __attribute__((aligned(16))) MC_REAL_NAME(mc_four) {
     mc_real at[4];
 } mc_four;
 

@@ -63,14 +63,15 @@ typedef struct {
     double energy[MC_TERM_COUNT]; /* hartree, before any T-move; 0 unless the rule measures */
     double proposed_r2,
         accepted_r2; /* sums of tau chi^2 / mass; of all-electron moves, |R' - R|^2 */
-    /* The part of ln|Psi| that parameters can change, J + ln|chi|; set if the rule measures. */
+    /* The part of ln|Psi| that parameters can change, J + ln|chi|, or with backflow all of it; set
+     * if the rule measures. */
     double log_amplitude;
     int accepted; /* one-electron moves; an all-electron move counts for every electron */
     int t_moves;
 } mc_step_result;
 
 /* What a step's log_amplitude lacks of ln Psi: ln|D_up D_down|, of an expansion's reference
- * determinants, and the whole phase in radians. */
+ * determinants, or 0 with backflow; and the whole phase in radians. */
 typedef struct {
     double modulus, phase;
 } mc_logarithm;

@@ -6,6 +6,8 @@
  * A Jastrow term's sums are in jastrow/visit.h. They run over the non-local terms v_q, which under
  * DLA are absent. Spin-orbit terms that count in the energy are among them either way.
  *
+ * Backflow's are in backflow/derivatives.h.
+ *
  * An expansion's coefficients are those of its terms k. In the symbols of
  * determinant/multideterminant.h, with a prime for the derivative along Phi + lambda B,
  *     B[i][j] = -(lap phi_j / 2 + grad_i J . grad phi_j) / m_i
@@ -21,7 +23,7 @@
 #pragma once
 #include "jastrow/visit.h"
 
-typedef enum { MC_JASTROW_OWNER, MC_EXPANSION_OWNER } mc_derivative_owner;
+typedef enum { MC_JASTROW_OWNER, MC_EXPANSION_OWNER, MC_BACKFLOW_OWNER } mc_derivative_owner;
 
 typedef struct {
     mc_derivative_owner owner;
@@ -42,8 +44,9 @@ typedef struct {
     signed char spin, sign;
 } mc_rotation_term;
 
-/* The blocks lie end to end, and none is empty. An expansion's comes last. The angles of rotations
- * follow them; angle p has the terms from rotation_starts[p] to rotation_starts[p + 1] - 1. */
+/* The blocks lie end to end, and none is empty. Backflow's comes first, and an expansion's last.
+ * The angles of rotations follow them; angle p has the terms from rotation_starts[p] to
+ * rotation_starts[p + 1] - 1. */
 typedef struct {
     int block_count;
     mc_derivative_block *blocks;

@@ -3,6 +3,7 @@
 #include "base/log.h"
 #include "orbitals/rotation_setup.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -21,6 +22,26 @@ static void list_jastrow_term(const mc_parameters *parameters, int k)
                                              given->optimised, given->local, MC_VARY_JASTROW};
         parameters->values[p] = given->value;
     }
+}
+
+static mc_status list_backflow(const mc_parameters *parameters, mc_arena *arena, mc_error *err)
+{
+    const mc_backflow_setup *setup = parameters->backflow;
+    for (int k = 0, p = 0; setup && k < setup->spec->function_count; k++) {
+        const mc_correlation_spec *given = &setup->spec->functions[k].given;
+        const size_t size = strlen(given->label.id) + sizeof "_2147483647";
+        for (int i = 0; i < setup->functions[k].count; i++, p++) {
+            char *name = NULL;
+            MC_TRY(MC_ALLOCATE(arena, name, size, err));
+            snprintf(name, size, "%s_%d", given->label.id, i);
+            const bool optimised =
+                given->label.optimised && mc_backflow_uses(&setup->functions[k], i);
+            parameters->list[p] = (mc_parameter){name, given->label.id, given->origin, optimised,
+                                                 true, MC_VARY_BACKFLOW};
+            parameters->values[p] = i < given->coefficient_count ? given->coefficients[i] : 0;
+        }
+    }
+    return MC_OK;
 }
 
 static mc_status list_coefficients(const mc_system *system, mc_arena *arena,
@@ -46,10 +67,12 @@ mc_status mc_parameters_create(const mc_wavefunction_spec *spec, const mc_electr
                                mc_arena *arena, mc_parameters *parameters, mc_error *err)
 {
     *parameters = (mc_parameters){.term_count = spec->jastrow_count,
+                                  .backflow = wavefunction->backflow,
                                   .expansion_spec = spec->expansion,
                                   .expansion = wavefunction->expansion};
     MC_TRY(MC_ALLOCATE(arena, parameters->terms, spec->jastrow_count, err));
     MC_TRY(MC_ALLOCATE(arena, parameters->first, spec->jastrow_count + 1, err));
+    if (parameters->backflow) parameters->first[0] = parameters->backflow->parameter_count;
     for (int k = 0; k < spec->jastrow_count; k++) {
         MC_TRY(mc_jastrow_parameters_create(&spec->jastrows[k], electrons, system,
                                             &wavefunction->jastrows[k], arena,
@@ -61,6 +84,7 @@ mc_status mc_parameters_create(const mc_wavefunction_spec *spec, const mc_electr
     parameters->size = parameters->count;
     MC_TRY(MC_ALLOCATE(arena, parameters->list, parameters->count, err));
     MC_TRY(MC_ALLOCATE(arena, parameters->values, parameters->count, err));
+    MC_TRY(list_backflow(parameters, arena, err));
     for (int k = 0; k < spec->jastrow_count; k++) list_jastrow_term(parameters, k);
     if (spec->expansion) MC_TRY(list_coefficients(system, arena, parameters, err));
     return spec->overrides.file ? mc_parameters_override(parameters, &spec->overrides, err) : MC_OK;
@@ -177,7 +201,7 @@ static mc_status check_subset(const mc_parameters *parameters, const char *subse
         if (!known)
             return mc_fail_at(
                 err, at,
-                "variational_subset names \"%.*s\"; expected the id of a Jastrow "
+                "variational_subset names \"%.*s\"; expected the id of a Jastrow or backflow "
                 "function's coefficients, kspace_<electrons>, CI or a rotated set, that the wave "
                 "function optimises",
                 length < 60 ? (int)length : 60, subset);
@@ -185,7 +209,23 @@ static mc_status check_subset(const mc_parameters *parameters, const char *subse
     return MC_OK;
 }
 
-/* Owners are numbered as in `first`: the Jastrow terms, and then the expansion. */
+/* Owners are numbered as in `first`: the Jastrow terms, and then the expansion. Backflow is before
+ * them. */
+enum { BACKFLOW = -1 };
+
+static mc_derivative_owner kind_of_owner(const mc_parameters *parameters, int owner)
+{
+    if (owner == BACKFLOW) return MC_BACKFLOW_OWNER;
+    return owner < parameters->term_count ? MC_JASTROW_OWNER : MC_EXPANSION_OWNER;
+}
+
+static int coefficients_of_owner(const mc_parameters *parameters, int owner)
+{
+    if (owner == BACKFLOW) return parameters->backflow->form.coefficient_count;
+    return owner < parameters->term_count ? parameters->terms[owner].term->coefficient_count
+                                          : parameters->expansion->count;
+}
+
 static int end_of_owner(const mc_parameters *parameters, int owner)
 {
     return owner < parameters->term_count ? parameters->first[owner + 1] : parameters->count;
@@ -193,6 +233,7 @@ static int end_of_owner(const mc_parameters *parameters, int owner)
 
 static int list_rates(const mc_parameters *parameters, int owner, int p, mc_rate *rates)
 {
+    if (owner == BACKFLOW) return mc_backflow_list_rates(parameters->backflow, p, rates);
     const int own = p - parameters->first[owner];
     if (owner < parameters->term_count)
         return mc_jastrow_list_rates(&parameters->terms[owner], own, rates);
@@ -206,13 +247,10 @@ static int list_rates(const mc_parameters *parameters, int owner, int p, mc_rate
 static mc_status fill_block(const mc_parameters *parameters, int owner, const int *indices,
                             mc_arena *arena, mc_derivative_block *block, mc_error *err)
 {
-    const int coefficients = block->owner == MC_JASTROW_OWNER
-                                 ? parameters->terms[owner].term->coefficient_count
-                                 : parameters->expansion->count;
     int *starts = NULL;
     mc_rate *spare = NULL, *rates = NULL;
     MC_TRY(MC_ALLOCATE(arena, starts, block->count + 1, err));
-    MC_TRY(MC_ALLOCATE(arena, spare, coefficients, err));
+    MC_TRY(MC_ALLOCATE(arena, spare, coefficients_of_owner(parameters, owner), err));
     for (int p = 0; p < block->count; p++)
         starts[p + 1] = starts[p] + list_rates(parameters, owner, indices[p], spare);
     MC_TRY(MC_ALLOCATE(arena, rates, starts[block->count], err));
@@ -229,15 +267,14 @@ mc_status mc_selection_make_blocks(const mc_parameters *parameters, mc_arena *ar
 {
     mc_derivatives *derivatives = &selection->derivatives;
     *derivatives = (mc_derivatives){0};
-    MC_TRY(MC_ALLOCATE(arena, derivatives->blocks, parameters->term_count + 1, err));
-    for (int owner = 0, end = 0; owner <= parameters->term_count; owner++) {
+    MC_TRY(MC_ALLOCATE(arena, derivatives->blocks, parameters->term_count + 2, err));
+    for (int owner = BACKFLOW, end = 0; owner <= parameters->term_count; owner++) {
         const int first = end;
         while (end < selection->count && selection->indices[end] < end_of_owner(parameters, owner))
             end++;
         if (end == first) continue;
         mc_derivative_block *block = &derivatives->blocks[derivatives->block_count++];
-        *block = (mc_derivative_block){.owner = owner < parameters->term_count ? MC_JASTROW_OWNER
-                                                                               : MC_EXPANSION_OWNER,
+        *block = (mc_derivative_block){.owner = kind_of_owner(parameters, owner),
                                        .term = owner,
                                        .first = first,
                                        .count = end - first};
@@ -279,6 +316,10 @@ mc_status mc_parameters_select(const mc_parameters *parameters, const char *subs
     for (int r = 0; r < parameters->rotation_count; r++)
         selection->moves_nodes |= selection->rotates[r] =
             selects_rotation(parameters->rotations[r], subset, vary);
+    if (selection->moves_nodes && parameters->backflow)
+        return mc_fail_at(err, at,
+                          "orbitals cannot be optimised in a job with backflow; expected a `vary` "
+                          "without orbitals, after an earlier run that optimises them");
     for (int p = 0; p < selection->count; p++)
         selection->moves_nodes |= parameters->list[selection->indices[p]].part == MC_VARY_BACKFLOW;
     MC_TRY(check_parts(parameters, selection, vary, at, err));
@@ -291,6 +332,8 @@ mc_status mc_parameters_select(const mc_parameters *parameters, const char *subs
 
 bool mc_parameters_legal(const mc_parameters *parameters, const double *values)
 {
+    for (int p = 0; p < parameters->first[0]; p++)
+        if (!isfinite(values[p])) return false;
     for (int k = 0; k < parameters->term_count; k++)
         if (!mc_jastrow_values_legal(&parameters->terms[k], values + parameters->first[k]))
             return false;
@@ -304,6 +347,7 @@ void mc_parameters_set(const mc_parameters *parameters, const double *values)
     memmove(parameters->values, values, (size_t)parameters->size * sizeof *values);
     for (int r = 0; r < parameters->rotation_count; r++)
         mc_rotation_set(parameters->rotations[r], values + mc_rotation_place(parameters, r));
+    if (parameters->backflow) mc_backflow_set_values(parameters->backflow, values);
     for (int k = 0; k < parameters->term_count; k++)
         mc_jastrow_set_values(&parameters->terms[k], values + parameters->first[k]);
     for (int e = 0, p = first_coefficient(parameters); p < parameters->count; e++, p++) {

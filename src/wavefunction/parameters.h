@@ -1,5 +1,5 @@
-/* The wave function's parameters under QMCPACK's names: those of each Jastrow term in turn, then
- * the coefficient of each determinant or CSF. Every rank holds and changes its own copy. */
+/* The wave function's parameters under QMCPACK's names: backflow's, each Jastrow term's in turn,
+ * then the coefficient of each determinant or CSF. Every rank holds and changes its own copy. */
 #pragma once
 #include "jastrow/jastrow_parameters.h"
 #include "wavefunction/derivatives.h"
@@ -29,6 +29,7 @@ typedef struct {
      * Psi is linear, begin at first[term_count], in the order of the description's `entries`. */
     int term_count, *first;
 
+    const mc_backflow_setup *backflow; /* it has those before first[0]; or NULL */
     mc_jastrow_parameters *terms;
     const mc_multideterminant_spec *expansion_spec;
     mc_multideterminant *expansion;

@@ -1,6 +1,7 @@
 /* Psi = Psi_F exp(J): a determinant for each spin, or a sum of such products, times a list of
  * Jastrow terms. */
 #pragma once
+#include "backflow/backflow.h"
 #include "determinant/multideterminant.h"
 #include "jastrow/jastrow.h"
 #include "jastrow/site_gaussians.h"
@@ -16,7 +17,8 @@ typedef struct {
     mc_rotation *rotations[MC_SPINS];
     /* NULL for one determinant a spin. With it, M is the `count` of that spin's set. */
     mc_multideterminant *expansion;
-    int delay_rank; /* from the input; 0 leaves the choice to the back end */
+    mc_backflow_setup *backflow; /* NULL without; only for one determinant a spin */
+    int delay_rank;              /* from the input; 0 leaves the choice to the back end */
     int jastrow_count, jastrow_coefficients; /* terms, and the coefficients of them all */
     mc_jastrow_term *jastrows;
     mc_site_gaussian *sites; /* [electrons], a further part of J; or NULL */

@@ -79,6 +79,24 @@ static mc_status build_sites(const mc_site_gaussians_spec *spec, const mc_system
     return MC_OK;
 }
 
+static mc_status build_backflow(const mc_wavefunction_spec *spec,
+                                const mc_electrons_spec *electrons, const mc_system *system,
+                                mc_arena *arena, mc_wavefunction *wavefunction, mc_error *err)
+{
+    if (!spec->backflow) return MC_OK;
+    const char *obstacle = spec->expansion ? "a multideterminant expansion" : NULL;
+    if (system->spinors) obstacle = "spinors";
+    if (!spec->determinants[0].orbitals && !spec->determinants[1].orbitals)
+        obstacle = "no determinant";
+    if (obstacle)
+        return mc_fail_at(err, spec->backflow->origin,
+                          "backflow with %s is not supported; expected one <determinant> of "
+                          "ordinary orbitals for each spin, or no backflow",
+                          obstacle);
+    MC_TRY(MC_ALLOCATE(arena, wavefunction->backflow, 1, err));
+    return mc_backflow_build(spec->backflow, electrons, system, arena, wavefunction->backflow, err);
+}
+
 mc_status mc_wavefunction_prepare(const mc_wavefunction_spec *spec,
                                   const mc_electrons_spec *electrons, const mc_system *system,
                                   mc_arena *arena, mc_wavefunction *wavefunction, mc_error *err)
@@ -93,6 +111,7 @@ mc_status mc_wavefunction_prepare(const mc_wavefunction_spec *spec,
         term->first_coefficient = wavefunction->jastrow_coefficients;
         wavefunction->jastrow_coefficients += term->coefficient_count;
     }
+    MC_TRY(build_backflow(spec, electrons, system, arena, wavefunction, err));
     MC_TRY(build_sites(&spec->sites, system, arena, wavefunction, err));
     return spec->expansion ? build_multideterminant(spec, system, arena, wavefunction, err) : MC_OK;
 }

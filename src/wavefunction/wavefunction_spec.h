@@ -1,5 +1,6 @@
 /* The wave function as the input describes it, and its set-up. */
 #pragma once
+#include "backflow/spec.h"
 #include "determinant/multideterminant_spec.h"
 #include "jastrow/jastrow_spec.h"
 #include "orbitals/orbital_setup.h"
@@ -34,6 +35,7 @@ typedef struct {
     /* One for each group of electrons; set-up checks that. None gives a pure Jastrow function. */
     mc_determinant_spec determinants[MC_SPINS];
     const mc_multideterminant_spec *expansion; /* NULL for one determinant a spin */
+    const mc_backflow_spec *backflow;          /* or NULL */
     mc_named_values overrides;                 /* <override_variational_parameters>; else no file */
     int delay_rank;                            /* 0 if not given */
     bool single_tables; /* the run's choice, for splines whose input gives no precision */

@@ -202,7 +202,7 @@ def test_the_bits_are_the_same_on_three_ranks(mcrun):
     ("old", "new", "feature"),
     [
         ('"vmc"', '"rmc"', "needs reptation"),
-        ("</jastrow>", "</jastrow><determinantset><backflow/></determinantset>", "needs backflow"),
+        ("</jastrow>", '</jastrow><jastrow type="Counting"/>', "needs the counting"),
         ("</jastrow>", '</jastrow><jastrow type="auto"/>', "for electrons alone"),
         ("<charge>1</charge>", "", 'lacks the parameter "charge"'),
     ],

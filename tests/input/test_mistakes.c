@@ -84,7 +84,7 @@ static const mistake in_the_molecule[] = {
     {"</simulation>", "<qmc method='linear'><targetExcited>yes</targetExcited></qmc></simulation>", "needs the targeting of excited states", NULL},
     {"</simulation>", "<qmc method='linear'><optimizer num_updates='2'/></qmc></simulation>", "needs the stages of the hybrid optimiser", NULL},
     {"</simulation>", "<qmc method='linear'><optimize method='gradient_test'/></qmc></simulation>", "needs the test of parameter gradients", NULL},
-    {"</determinantset>", "<backflow/></determinantset>", "needs backflow", NULL},
+    {"</determinantset>", "<backflow/></determinantset>", "<backflow> has no function", NULL},
     {"<determinantset", "<determinantset twist='0.5 0 0'", "twist of these orbitals is misplaced", NULL},
     {"<determinantset", "<determinantset twistnum='2'", "expected it in <sposet_collection>", NULL},
     {"</determinantset>", "<multideterminant/></determinantset>", "expected only one", NULL},

@@ -21,7 +21,8 @@ static void evaluate(const mc_jet_tables *t, const double r[3], double row[][MC_
 static void check_point(const mc_jet_tables *t, const double r[3])
 {
     const double h = 1e-6;
-    double row[MOST_REALS][MC_JET_MOST], sides[2][MOST_REALS][MC_JET_MOST], values[MOST_REALS][2];
+    double row[MOST_REALS][MC_JET_MOST] = {{0}}, sides[2][MOST_REALS][MC_JET_MOST] = {{{0}}};
+    double values[MOST_REALS][2];
     evaluate(t, r, row);
     reference_orbitals(&t->set, t->parts == 2, r, values);
     for (int e = 0; e < t->reals; e++)

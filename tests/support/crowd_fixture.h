@@ -90,3 +90,5 @@ bool has_everything(const sample_recipe *recipe); /* true of one rich recipe */
 extern const sample_recipe small_recipes[], wide_recipes[];
 /* Small ones with three-body terms, cusps, expansions, the MPC energy and the flux. */
 extern const sample_recipe rich_recipes[];
+/* With backflow; the last few are so sparse that a move changes only some rows. */
+extern const sample_recipe backflow_recipes[];

@@ -134,4 +134,27 @@ const sample_recipe rich_recipes[] = {
     {"rich-l2", OPEN_CELL, .ions = 4, .up = 2, .down = 1, .orbitals = GAUSSIANS,
      .jastrow = SPLINE_JASTROW, .quadrature_rule = 2, .dla = true, .terms = 4, .l2 = true},
     {0}};
+
+const sample_recipe backflow_recipes[] = {
+    {"backflow-gas", BOX_CELL, .up = 4, .down = 3, .orbitals = FREE_ORBITALS, .backflow = 9,
+     .jastrow = SPLINE_JASTROW},
+    {"backflow-gas-twisted", SHEARED_CELL, .up = 3, .down = 2, .orbitals = FREE_ORBITALS,
+     .is_complex = true, .backflow = 9, .flux = true, .masses = true},
+    {"backflow-cusps", OPEN_CELL, .ions = 2, .up = 2, .down = 2, .orbitals = SLATERS,
+     .two_sets = true, .jastrow = PADE_JASTROW, .cusps = true, .backflow = 3.5},
+    {"backflow-gaussians", OPEN_CELL, .ions = 4, .up = 3, .down = 2, .orbitals = GAUSSIANS,
+     .jastrow = SPLINE_JASTROW, .quadrature_rule = 2, .separable = true, .backflow = 3},
+    {"backflow-l2-dla", WALLED_CELL, .ions = 2, .up = 0, .down = 3, .orbitals = GAUSSIANS,
+     .jastrow = SPLINE_JASTROW, .quadrature_rule = 2, .dla = true, .l2 = true, .backflow = 3},
+    {"backflow-hybrid", FCC_CELL, 1.3, .ions = 2, .up = 3, .down = 1, .orbitals = BLOCH_SPLINES,
+     .hybrid = true, .quadrature_rule = 2, .minimum_image = true, .backflow = 9},
+    {"backflow-periodic-gaussians", BOX_CELL, 1.6, .ions = 1, .up = 2, .down = 1,
+     .orbitals = GAUSSIANS, .is_complex = true, .minimum_image = true, .backflow = 9},
+    {"backflow-sparse-splines", BOX_CELL, .ions = 2, .up = 7, .down = 4,
+     .orbitals = ANTIPERIODIC_SPLINES, .quadrature_rule = 2,
+     .minimum_image = true, .backflow = 2.2},
+    {"backflow-sparse-complex", BOX_CELL, .ions = 2, .up = 3, .down = 6, .orbitals = BLOCH_SPLINES,
+     .is_complex = true, .jastrow = SPLINE_JASTROW, .quadrature_rule = 2, .minimum_image = true,
+     .backflow = 2.4},
+    {0}};
 // clang-format on

@@ -6,8 +6,7 @@
 
 typedef double _Complex number;
 
-/* Gaussian elimination with partial pivoting, which destroys the matrix. */
-static number eliminate(int n, number a[n][n])
+number reference_determinant(int n, number a[n][n])
 {
     number determinant = 1;
     for (int c = 0; c < n; c++) {
@@ -75,12 +74,14 @@ static void determinants_with(const reference_walker *walker, int electron, cons
             const number *row = i == moved ? values : walker->matrix[spin] + (size_t)i * set->count;
             for (int j = 0; j < n; j++) matrix[i][j] = row[columns[j]];
         }
-        determinants[u] = eliminate(n, matrix);
+        determinants[u] = reference_determinant(n, matrix);
     }
 }
 
 static number fermion_with(const reference_walker *walker, int electron, const double r[3])
 {
+    if (walker->model->wavefunction.backflow)
+        return reference_backflow_determinants(walker, electron, r);
     const mc_multideterminant *expansion = walker->model->wavefunction.expansion;
     const int spin = mc_spin_of(&walker->model->system, electron);
     const number *others = walker->determinants[1 - spin];
@@ -375,8 +376,10 @@ static double model_coulomb(const reference_walker *walker)
 
 static double log_amplitude(const reference_walker *walker)
 {
-    double sum =
-        log(cabs(walker->fermion / (walker->determinants[0][0] * walker->determinants[1][0])));
+    const number left_out = walker->model->wavefunction.backflow
+                                ? 1
+                                : walker->determinants[0][0] * walker->determinants[1][0];
+    double sum = log(cabs(walker->fermion / left_out));
     for (int i = 0; i < walker->model->system.electron_count; i++)
         sum += jastrow_among(walker, i, walker->positions[i], i);
     return sum;

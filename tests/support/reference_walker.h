@@ -46,6 +46,12 @@ void reference_spinors(const mc_orbitals *components, const double r[3], double 
                        double _Complex *row);
 double reference_spin_velocity(const reference_walker *walker, int electron, const double at[3]);
 
+/* reference_backflow.c: D, with one electron at r. */
+double _Complex reference_backflow_determinants(const reference_walker *walker, int electron,
+                                                const double r[3]);
+/* Gaussian elimination with partial pivoting, which destroys the matrix. */
+double _Complex reference_determinant(int n, double _Complex a[n][n]);
+
 /* One quadrature point of the non-local energy. */
 typedef struct {
     int electron;

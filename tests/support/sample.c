@@ -199,6 +199,7 @@ void sample_describe(const sample_recipe *recipe, sample *out)
     if (recipe->masses || recipe->charges) describe_kinds(out);
     if (recipe->trapped) describe_trap(out);
     sample_describe_jastrows(out);
+    if (recipe->backflow > 0) sample_describe_backflow(out);
     describe_hamiltonian(out, &out->spec.hamiltonian);
 
     /* Set-up only needs to see that there are determinants; their orbitals are made here. */

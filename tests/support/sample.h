@@ -51,7 +51,10 @@ typedef struct {
     bool spinors, unphysical_spin_orbit;
     bool masses, charges; /* unlike an electron's and each other's; charges need bare ions */
     bool trapped;         /* a harmonic potential, and site Gaussians for all but one particle */
-    bool l2;              /* with a quadrature rule, species A and C have L2 terms */
+    /* The pairs' range in bohr, or more for the longest that the cell allows; 0 for no backflow.
+     * Ions get all their functions. */
+    double backflow;
+    bool l2; /* with a quadrature rule, species A and C have L2 terms */
 } sample_recipe;
 
 typedef struct {
@@ -98,5 +101,6 @@ double sample_separable(const mc_separable_function *f, bool unlike, double a, d
 
 /* For sample_describe and sample_build. */
 void sample_describe_jastrows(sample *s);
+void sample_describe_backflow(sample *s);
 mc_multideterminant *sample_multideterminant(sample *s);
 const mc_orbitals *sample_orbital_set(sample *s, int count, int series);

@@ -260,5 +260,6 @@ int main(void)
     const crowd_check checks[] = {CROWD_CHECK(derivatives_after_a_reload_match_differences, NULL),
                                   CROWD_CHECK(products_of_the_sample_matrix, is_cheap),
                                   {0}};
-    return run_crowd_checks(checks, rich_recipes) | run_crowd_checks(checks, long_recipes);
+    return run_crowd_checks(checks, rich_recipes) | run_crowd_checks(checks, long_recipes) |
+           run_crowd_checks(checks, backflow_recipes);
 }

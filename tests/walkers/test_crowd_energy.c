@@ -25,8 +25,8 @@ static void determinants_after_a_recompute(sample *s, bool mixed)
     for (int w = 0; w < WALKERS; w++) {
         reference_walker walker;
         reference_walker_create(s, crowd.positions + w * crowd.coordinates, &walker);
-        assert_near(found[w].modulus,
-                    log(cabs(walker.determinants[0][0] * walker.determinants[1][0])), tolerance);
+        const double modulus = log(cabs(walker.determinants[0][0] * walker.determinants[1][0]));
+        assert_near(found[w].modulus, s->recipe.backflow > 0 ? 0 : modulus, tolerance);
         assert_near(remainder(found[w].phase - carg(walker.fermion), 2 * MC_PI), 0, tolerance);
         reference_walker_release(&walker);
     }
@@ -135,5 +135,6 @@ int main(void)
                                        CROWD_CHECK(determinants_after_a_recompute, NULL),
                                        CROWD_CHECK(a_skipped_mpc_is_the_ewald_sum, has_mpc),
                                        {0}};
-    return run_crowd_checks(checks, small_recipes) | run_crowd_checks(rich_checks, rich_recipes);
+    return run_crowd_checks(checks, small_recipes) | run_crowd_checks(rich_checks, rich_recipes) |
+           run_crowd_checks(rich_checks, backflow_recipes);
 }

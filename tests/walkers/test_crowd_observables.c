@@ -228,8 +228,15 @@ static bool is_varied(const sample_recipe *recipe)
            strcmp(recipe->name, "periodic-gaussians-complex") == 0 || recipe->trapped;
 }
 
+static bool has_flux_or_cusps(const sample_recipe *recipe)
+{
+    return recipe->flux || recipe->cusps;
+}
+
 int main(void)
 {
     const crowd_check checks[] = {CROWD_CHECK(bins_after_steps, is_varied), {0}};
-    return run_crowd_checks(checks, small_recipes) | run_crowd_checks(checks, rich_recipes);
+    const crowd_check backflow_checks[] = {CROWD_CHECK(bins_after_steps, has_flux_or_cusps), {0}};
+    return run_crowd_checks(checks, small_recipes) | run_crowd_checks(checks, rich_recipes) |
+           run_crowd_checks(backflow_checks, backflow_recipes);
 }

@@ -180,6 +180,11 @@ static bool is_typical(const sample_recipe *recipe)
            strcmp(recipe->name, "splines-complex") == 0 || strcmp(recipe->name, "gaussians") == 0;
 }
 
+static bool is_separable(const sample_recipe *recipe)
+{
+    return recipe->separable;
+}
+
 int main(void)
 {
     const crowd_check checks[] = {
@@ -195,5 +200,12 @@ int main(void)
         CROWD_CHECK(histories_follow_their_walkers, has_everything),
         CROWD_CHECK(a_lost_walker_is_reported_and_harms_no_other, has_everything),
         {0}};
-    return run_crowd_checks(checks, small_recipes) | run_crowd_checks(rich_checks, rich_recipes);
+    const crowd_check backflow_checks[] = {
+        CROWD_CHECK(counts_of_walkers_crowds_and_threads_do_not_matter, is_separable),
+        CROWD_CHECK(clones_after_t_moves_equal_a_recompute, is_separable),
+        CROWD_CHECK(a_packed_walker_carries_on_elsewhere, is_separable),
+        CROWD_CHECK(a_lost_walker_is_reported_and_harms_no_other, NULL),
+        {0}};
+    return run_crowd_checks(checks, small_recipes) | run_crowd_checks(rich_checks, rich_recipes) |
+           run_crowd_checks(backflow_checks, backflow_recipes);
 }

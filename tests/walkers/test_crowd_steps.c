@@ -136,6 +136,34 @@ static bool has_nuclei(const sample_recipe *recipe)
     return is_bare(recipe) && recipe->ions > 0 && !recipe->masses;
 }
 
+static bool is_separable(const sample_recipe *recipe)
+{
+    return recipe->separable;
+}
+
+static void one_step_of_one_walker(sample *s, bool mixed)
+{
+    test_crowd crowd;
+    mc_step_rule rule = vmc_rule();
+    crowd_open(s, (crowd_setting){.mixed = mixed, .walkers = 1}, &crowd);
+    crowd_assert_steps(&crowd, &rule, 1);
+    crowd_close(&crowd);
+}
+
+/* On the GPU these fill a warp's registers, or have teams of two warps. */
+// clang-format off
+static const sample_recipe wide_backflow[] = {
+    {"backflow-wide-gas", BOX_CELL, 2, .up = 27, .down = 19, .orbitals = FREE_ORBITALS,
+     .minimum_image = true, .backflow = 99},
+    {"backflow-wide-twisted", BOX_CELL, 2, .up = 34, .down = 2, .orbitals = FREE_ORBITALS,
+     .is_complex = true, .minimum_image = true, .backflow = 5},
+    {"backflow-wide-splines", BOX_CELL, 1.5, .up = 3, .down = 31, .orbitals = BLOCH_SPLINES,
+     .single_table = true, .minimum_image = true, .backflow = 3},
+    {"backflow-wide-gaussians", OPEN_CELL, 3, .ions = 14, .up = 1, .down = 33,
+     .orbitals = GAUSSIANS, .backflow = 2.5},
+    {0}};
+// clang-format on
+
 int main(void)
 {
     const crowd_check checks[] = {CROWD_CHECK(vmc_with_drift, NULL),
@@ -157,5 +185,18 @@ int main(void)
                                        CROWD_CHECK(t_moves_metropolis, has_pseudopotentials),
                                        CROWD_CHECK(all_electron_moves, is_jointly_moved),
                                        {0}};
-    return run_crowd_checks(checks, small_recipes) | run_crowd_checks(rich_checks, rich_recipes);
+    const crowd_check backflow_checks[] = {CROWD_CHECK(vmc_with_drift, NULL),
+                                           CROWD_CHECK(vmc_substeps_without_drift, is_bare),
+                                           CROWD_CHECK(dmc_without_measuring, NULL),
+                                           CROWD_CHECK(t_moves_v0, is_separable),
+                                           CROWD_CHECK(t_moves_v1, is_separable),
+                                           CROWD_CHECK(t_moves_v3, is_separable),
+                                           CROWD_CHECK(t_moves_metropolis, is_separable),
+                                           CROWD_CHECK(moves_near_nuclei, has_nuclei),
+                                           CROWD_CHECK(all_electron_moves, is_jointly_moved),
+                                           {0}};
+    const crowd_check wide_checks[] = {CROWD_CHECK(one_step_of_one_walker, NULL), {0}};
+    return run_crowd_checks(checks, small_recipes) | run_crowd_checks(rich_checks, rich_recipes) |
+           run_crowd_checks(backflow_checks, backflow_recipes) |
+           run_crowd_checks(wide_checks, wide_backflow);
 }

@@ -59,7 +59,7 @@ typedef struct mc_fermion_ops {
     void (*each_ratio)(mc_fermion *fermion, const double r[3], double (*ratios)[2]);
 
     double (*log_amplitude)(const mc_fermion *fermion); /* ln|chi| */
-    /* Sets O_p and E_p for the expansion's parameters. NULL for a part that has none. */
+    /* Sets O_p and E_p for the part's own parameters. NULL for a part that has none. */
     void (*differentiate)(mc_fermion *fermion, const mc_derivative_block *block,
                           const mc_one_electron_operator *energy, double *o, double *e);
 
@@ -71,11 +71,22 @@ typedef struct mc_fermion_ops {
                     mc_real *const responses[MC_SPINS]);
     /* Straight after `recompute`: ln (D / |chi|). */
     double _Complex (*log_determinants)(const mc_fermion *fermion);
+
+    /* These three may be NULL. `derivatives` without the Laplacian, where that costs much more. */
+    mc_fermion_derivatives (*gradient)(const mc_fermion *fermion, int electron);
+    /* Moves all electrons, where that costs less than a `jump` for each. Returns ln (D' / D). */
+    double _Complex (*jump_all)(mc_fermion *fermion, double (*positions)[3]);
+    /* The model's parameters have changed. */
+    void (*reload)(const mc_fermion_tables *tables);
 } mc_fermion_ops;
 
 /* One Slater determinant for each spin that has orbitals. */
 extern const mc_fermion_ops MC_ISA_NAME(mc_slater_s), MC_ISA_NAME(mc_slater_d),
     MC_ISA_NAME(mc_slater_c), MC_ISA_NAME(mc_slater_z);
+
+/* The same with backflow. */
+extern const mc_fermion_ops MC_ISA_NAME(mc_backflow_part_s), MC_ISA_NAME(mc_backflow_part_d),
+    MC_ISA_NAME(mc_backflow_part_c), MC_ISA_NAME(mc_backflow_part_z);
 
 /* One determinant of spinors. It has no each_ratio. */
 extern const mc_fermion_ops MC_ISA_NAME(mc_spinors_c), MC_ISA_NAME(mc_spinors_z);

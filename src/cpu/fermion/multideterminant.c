@@ -399,5 +399,19 @@ static void respond(mc_fermion *self, mc_real *const operated[MC_SPINS],
 }
 
 const mc_fermion_ops MC_ISA_NAME(MC_NAME(mc_many_determinants)) = {
-    build,  create, attach,     recompute,     derivatives,   propose, settle,  accept_first,
-    ratios, jump,   each_ratio, log_amplitude, differentiate, vectors, respond, log_determinants};
+    .build = build,
+    .create = create,
+    .attach = attach,
+    .recompute = recompute,
+    .derivatives = derivatives,
+    .propose = propose,
+    .settle = settle,
+    .accept_first = accept_first,
+    .ratios = ratios,
+    .jump = jump,
+    .each_ratio = each_ratio,
+    .log_amplitude = log_amplitude,
+    .differentiate = differentiate,
+    .vectors = vectors,
+    .respond = respond,
+    .log_determinants = log_determinants};

@@ -236,6 +236,18 @@ static double _Complex log_determinants(const mc_fermion *self)
     return self->spins[0].engine.log_determinant + self->spins[1].engine.log_determinant;
 }
 
-const mc_fermion_ops MC_ISA_NAME(MC_NAME(mc_slater)) = {
-    build,  create, attach,     recompute,     derivatives, propose, settle,  accept,
-    ratios, jump,   each_ratio, log_amplitude, NULL,        vectors, respond, log_determinants};
+const mc_fermion_ops MC_ISA_NAME(MC_NAME(mc_slater)) = {.build = build,
+                                                        .create = create,
+                                                        .attach = attach,
+                                                        .recompute = recompute,
+                                                        .derivatives = derivatives,
+                                                        .propose = propose,
+                                                        .settle = settle,
+                                                        .accept_first = accept,
+                                                        .ratios = ratios,
+                                                        .jump = jump,
+                                                        .each_ratio = each_ratio,
+                                                        .log_amplitude = log_amplitude,
+                                                        .vectors = vectors,
+                                                        .respond = respond,
+                                                        .log_determinants = log_determinants};

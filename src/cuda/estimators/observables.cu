@@ -2,6 +2,7 @@
 #include "cuda/estimators/observables.cuh"
 
 #include "base/triangle.h"
+#include "cuda/fermion/backflow.cuh"
 #include "cuda/jastrow/jastrow.cuh"
 #include "determinant/panel.cuh"
 #include "estimators/particle_sums.h"
@@ -147,6 +148,8 @@ __global__ void find_ratios(MC_CONSTANT mc_crowd crowd, MC_CONSTANT task t, int 
             reinterpret_cast<const mc_value *>(crowd.inverse_column(walker, electron));
         mc_value ratio = mc_convert<mc_value>(block.order ? 0.0 : 1.0);
         for (int j = 0; j < length; j++) ratio = ratio + phi[j] * y[j];
+        if (model.backflow)
+            ratio = t.work<mc_value>(walker, t.scratch.ratios)[p * model.electrons + electron];
         const mc_real change =
             mc_jastrow_value<mc_all_terms>(model, block.pairs, crowd.partners(walker), electron,
                                            model.coordinates_of(r)) -
@@ -246,6 +249,10 @@ void accumulate_at_points(mc_queue &queue, const mc_crowd &crowd,
     for (int first = 0; first < t.observable.point_count; first += mc_point_scratch::CHUNK) {
         t.points = {first, mc_clamp(t.observable.point_count - first, 1, mc_point_scratch::CHUNK)};
         queue.launch(draw_points, walkers, MC_WARP, 0, crowd, t);
+        if (model.backflow)
+            mc_backflow_each_ratio(queue, crowd, points, t.points.count,
+                                   {t.work<mc_value>(0, t.scratch.ratios), model.electrons,
+                                    (long long)(t.scratch.bytes / sizeof(mc_value))});
         for (int spin = 0; spin < MC_SPINS; spin++) {
             tabulate(queue, crowd.walkers, t, orbitals[spin], model.spins[spin].pitch, points,
                      t.points.count, t.scratch.orbitals);
@@ -308,7 +315,10 @@ void mc_observer::accumulate(mc_queue &queue, const mc_crowd &crowd,
         const int basis_size = observable.kind == MC_DENSITY_MATRIX ? observable.basis->count : 0;
         const task t = {observable, index,     bins + observable.first, weights, scratch, scratches,
                         {},         basis_size};
-        if (mc_needs_kinetic(&observable)) mc_measure_kinetic(queue, crowd);
+        if (mc_needs_kinetic(&observable)) {
+            mc_measure_backflow(queue, crowd);
+            mc_measure_kinetic(queue, crowd);
+        }
         switch (observable.kind) {
         case MC_DENSITY:
         case MC_GROUP_KINETIC:

@@ -71,6 +71,7 @@ static mc_status allocate(workspace *work, mc_error *err)
     const mc_run *run = work->sampler->run;
     const int count = mc_parameter_count(&selection->derivatives);
     bool *moves_phase = NULL;
+    int backflow_count = 0;
     MC_TRY(MC_ALLOCATE(arena, work->values, work->parameters->size, err));
     MC_TRY(MC_ALLOCATE(arena, work->step, count, err));
     MC_TRY(MC_ALLOCATE(arena, work->is_local, count, err));
@@ -80,8 +81,9 @@ static mc_status allocate(workspace *work, mc_error *err)
         const mc_parameter *listed =
             p < selection->count ? &work->parameters->list[selection->indices[p]] : NULL;
         work->is_local[p] = !listed || listed->local;
-        moves_phase[p] = run->setup->model.wavefunction.is_complex &&
-                         (!listed || listed->part == MC_VARY_BACKFLOW);
+        const bool is_backflow = listed && listed->part == MC_VARY_BACKFLOW;
+        moves_phase[p] = run->setup->model.wavefunction.is_complex && (!listed || is_backflow);
+        backflow_count += is_backflow;
     }
     work->samples = (mc_samples){.ops = run->ops,
                                  .crowds = work->sampler->crowds,
@@ -89,6 +91,7 @@ static mc_status allocate(workspace *work, mc_error *err)
                                  .count = count,
                                  .rotation_count = count - selection->count,
                                  .moves_phase = moves_phase,
+                                 .backflow_count = backflow_count,
                                  .linear_count = mc_linear_count(&selection->derivatives),
                                  .is_local = work->is_local,
                                  .variance_share = work->section.optimiser.variance_share};

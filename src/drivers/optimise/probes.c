@@ -57,8 +57,8 @@ static mc_status add_rounds(mc_sampler *sampler, int rounds, mc_arena *arena, mc
     return MC_OK;
 }
 
-/* An expansion's coefficients and the orbitals' angles are left out: their derivatives have poles,
- * and they dig no holes. */
+/* Only the Jastrow factor's parameters count. The derivatives by the others have poles, and they
+ * dig no holes. */
 static mc_status find_overlap(const mc_samples *probes, bool dense, double weight, mc_arena *arena,
                               double **overlap, mc_error *err)
 {
@@ -68,9 +68,11 @@ static mc_status find_overlap(const mc_samples *probes, bool dense, double weigh
     MC_TRY(dense ? mc_averages_matrices(&averages, arena, overlap, &unused, err)
                  : mc_averages_overlap_diagonal(&averages, arena, overlap, err));
     const int count = dense ? mc_dense_count(probes) : probes->count;
-    const int guarded = mc_dense_count(probes) - probes->linear_count;
+    const int first = probes->backflow_count, end = mc_dense_count(probes) - probes->linear_count;
     for (int k = 0; k < (dense ? count * count : count); k++) {
-        const bool counts = k / count < guarded && k % count < guarded && isfinite((*overlap)[k]);
+        const int q = k % count, p = dense ? k / count : q;
+        const bool counts =
+            p >= first && p < end && q >= first && q < end && isfinite((*overlap)[k]);
         (*overlap)[k] = counts ? weight * (*overlap)[k] : 0;
     }
     return MC_OK;

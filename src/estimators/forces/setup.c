@@ -17,6 +17,7 @@ static const char *obstacle(const mc_subject *subject)
     if (system->spinors) return "spinors";
     if (psi->is_complex) return "a complex wave function";
     if (psi->sites) return "<ionwf>";
+    if (psi->backflow) return "backflow";
     if (subject->hamiltonian->nonlocal.l2) return "pseudopotentials with L2 terms";
     if (mc_has_other_masses(system) || mc_has_other_charges(system))
         return "other particles than electrons";

@@ -1,4 +1,5 @@
 /* <distortion> in a <crystal>: a folder of pw.x for a nearby geometry. */
+#include "backflow/spec.h"
 #include "base/log.h"
 #include "input/shorthand/crystal.h"
 #include "orbitals/twists/twist.h"
@@ -170,7 +171,19 @@ static mc_status check_sections(const mc_reader *reader)
                       "distortions are compared by VMC alone; expected a <qmc method=\"vmc\"/>");
 }
 
-/* One Jastrow factor serves all geometries, so it must fit the smallest of their cells. */
+/* A cutoff that is too long for the crystal's own cell is left for set-up to refuse. */
+static double fitted(double wanted, double own, double shortest)
+{
+    const double typing_slack = 1e-4;
+    return wanted <= own + typing_slack ? fmin(wanted, shortest) : wanted;
+}
+
+static void fit_cutoff(mc_optional *cutoff, double own, double shortest)
+{
+    *cutoff = (mc_optional){true, fitted(mc_value_or(*cutoff, own), own, shortest)};
+}
+
+/* One Jastrow factor and one backflow serve all geometries, so they must fit the smallest cell. */
 mc_status mc_fit_to_distortions(const mc_reader *reader, mc_model_spec *model)
 {
     const mc_distortions *set = reader->distortions;
@@ -178,7 +191,7 @@ mc_status mc_fit_to_distortions(const mc_reader *reader, mc_model_spec *model)
     MC_TRY(check_sections(reader));
     mc_cell cell;
     MC_TRY(mc_cell_build(&model->system.cell, &cell, reader->err));
-    const double own = cell.wigner_seitz_radius, typing_slack = 1e-4;
+    const double own = cell.wigner_seitz_radius;
     double shortest = own;
     for (int k = 0; k < set->count; k++) {
         MC_TRY(mc_cell_build(&set->list[k].cell, &cell, reader->err));
@@ -187,12 +200,13 @@ mc_status mc_fit_to_distortions(const mc_reader *reader, mc_model_spec *model)
     const mc_wavefunction_spec *psi = &model->wavefunction;
     for (const mc_jastrow_spec *term = psi->jastrows; term < psi->jastrows + psi->jastrow_count;
          term++)
-        for (int k = 0; k < term->correlation_count; k++) {
-            mc_optional *cutoff = &term->correlations[k].cutoff;
-            const double wanted = mc_value_or(*cutoff, own);
-            if (term->kind != MC_K_SPACE && wanted <= own + typing_slack)
-                *cutoff = (mc_optional){true, fmin(wanted, shortest)};
-        }
+        for (int k = 0; k < term->correlation_count && term->kind != MC_K_SPACE; k++)
+            fit_cutoff(&term->correlations[k].cutoff, own, shortest);
+    const mc_backflow_spec *backflow = psi->backflow;
+    for (int k = 0; backflow && k < backflow->function_count; k++)
+        fit_cutoff(&backflow->functions[k].given.cutoff, own, shortest);
+    for (int k = 0; backflow && k < backflow->damping_count; k++)
+        backflow->dampings[k].radius = fitted(backflow->dampings[k].radius, own, shortest);
     if (shortest < own * (1 - 1e-9) && psi->jastrow_count > 0)
         mc_log("The Jastrow functions end within %.6f bohr, to fit every distortion's cell",
                shortest);

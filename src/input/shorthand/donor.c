@@ -2,6 +2,7 @@
 
 #include "base/log.h"
 #include "formats/names.h"
+#include "input/backflow.h"
 
 #include <string.h>
 
@@ -33,6 +34,19 @@ static void take_terms(const mc_element *donor, const mc_element *shorthand, boo
     move_children(donor, &mc_jastrow_rule, shorthand);
     if (!has_orbitals) move_children(donor, &mc_site_gaussians_rule, shorthand);
     if (!has_orbitals || needs_file) move_children(donor, &mc_override_rule, shorthand);
+}
+
+/* The terms were optimised with it, so it comes with them. */
+static mc_status take_backflow(const mc_reader *reader, const mc_element *donor)
+{
+    const mc_element *given = mc_find_backflow(donor),
+                     *own = mc_child(reader->shorthand, &mc_backflow_rule);
+    if (given && own)
+        return mc_fail_at(reader->err, own->origin,
+                          "this gives backflow, and so does %s:%ld; expected only one",
+                          given->origin.file, given->origin.line);
+    if (given) move_children(given->parent, &mc_backflow_rule, reader->shorthand);
+    return MC_OK;
 }
 
 static mc_status load_donor(mc_reader *reader, const mc_field *href, const mc_element **donor)
@@ -144,5 +158,5 @@ mc_status mc_gather_terms(mc_reader *reader, mc_model_spec *model)
     }
     if (donor) take_terms(donor, shorthand, model->wavefunction.expansion || rotates);
     reader->takes_automatic_jastrow = !donor;
-    return MC_OK;
+    return donor ? take_backflow(reader, donor) : MC_OK;
 }

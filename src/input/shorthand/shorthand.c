@@ -1,6 +1,7 @@
 #include "input/shorthand/shorthand.h"
 
 #include "hamiltonian/core_table.h"
+#include "input/backflow.h"
 #include "input/sets/spec.h"
 #include "input/shorthand/donor.h"
 
@@ -14,7 +15,7 @@ const mc_rule mc_shorthand_rule = {
     .attributes = MC_KEYS({.names = "jastrow", .type = &mc_text_type},
                           {.names = "DLA", .type = &mc_switch_type},
                           {.names = "nrule", .type = &mc_count_type}),
-    .children = MC_RULES(&mc_jastrow_rule, &mc_estimator_rule),
+    .children = MC_RULES(&mc_jastrow_rule, &mc_backflow_rule, &mc_estimator_rule),
 };
 
 mc_status mc_shorthand_reserve_ions(const mc_reader *reader, int species, int count,

@@ -2,6 +2,7 @@
 
 #include "formats/bands/espresso_run.h"
 #include "formats/molecule.h"
+#include "input/backflow.h"
 #include "input/shorthand/shorthand.h"
 #include "input/write/rotation.h"
 
@@ -192,6 +193,7 @@ void mc_print_determinants(FILE *xml, const mc_input *input, const mc_parameters
         print_expansion(xml, input, first, last);
     else
         print_slater(xml, psi->determinants);
+    mc_print_backflow(xml, parameters);
     fputs("\n    </determinantset>", xml);
 }
 

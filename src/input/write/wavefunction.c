@@ -1,6 +1,7 @@
 #include "input/write/wavefunction.h"
 
 #include "formats/names.h"
+#include "input/backflow.h"
 #include "input/jastrow/stamp.h"
 #include "input/shorthand/donor.h"
 #include "input/shorthand/shorthand.h"
@@ -95,6 +96,7 @@ static void print_element(writer *w, const mc_element *element, int depth)
     const bool is_entry = mc_names_have("detlist", element->parent->name);
     const int parameter = is_entry ? take_entry(w, element) : -1;
     if (is_entry && parameter < 0) return;
+    if (mc_element_is(element, &mc_backflow_rule)) return;
     const char *content = element->content.text + strspn(element->content.text, MC_SPACES);
     const mc_written_rotation *rotation = rotation_of(w, element);
     const bool wraps = rotation && mc_names_have("sposet", element->name);
@@ -108,6 +110,7 @@ static void print_element(writer *w, const mc_element *element, int depth)
     mc_print_text(w->xml, content);
     for (const mc_element *child = element->children; child; child = child->next)
         print_element(w, child, depth + 1);
+    if (mc_names_have("determinantset", element->name)) mc_print_backflow(w->xml, w->parameters);
     if (element->children) fprintf(w->xml, "\n%*s", 2 * depth, "");
     if (*content || element->children) fprintf(w->xml, "</%s>", element->name);
     if (wraps) fprintf(w->xml, "\n%*s</rotated_sposet>", 2 * depth - 2, "");

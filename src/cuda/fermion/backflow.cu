@@ -1,0 +1,319 @@
+/* Compiled for each scalar kind.
+ * Backflow's kernels. In each a team takes one walker, and starts from its positions. */
+#include "cuda/fermion/backflow.cuh"
+
+#include "backflow/derivatives.h"
+#include "cuda/fermion/backflow_team.cuh"
+#include "cuda/hamiltonian/quadrature.cuh"
+#include "cuda/step.cuh"
+#include "cuda/sweep.cuh"
+
+inline namespace MC_KIND_NAMES
+{
+namespace
+{
+
+constexpr int MOST_THREADS = 256;
+constexpr mc_work_purpose PURPOSES[] = {MC_FOR_MOVES, MC_FOR_ENERGY, MC_FOR_DERIVATIVES};
+
+/* The team's results are complete in every thread, so the first gives them as its share. */
+class backflow_moves
+{
+  public:
+    static constexpr bool SPINORS = false;
+    struct task {
+    };
+
+    __forceinline__ __device__ backflow_moves(const mc_walker_spin &at, const task &, mc_range)
+        : own(at), work(mc_open_work(at.crowd, at.walker, MC_FOR_MOVES))
+    {
+        mc_backflow_begin(work);
+    }
+
+    __forceinline__ __device__ void begin_move(int) const {}
+    __forceinline__ __device__ void prefetch(const double *) const {}
+    __forceinline__ __device__ void end_sweep() const {}
+
+    __forceinline__ __device__ void share_gradient(int i, mc_value (&shares)[3]) const
+    {
+        const mc_four gradient = mc_backflow_gradient(work, own.block.first_electron + i);
+        for (int k = 0; k < 3; k++) shares[k] = mc_value_of(own.team.rank ? 0 : gradient.at[k]);
+    }
+
+    __forceinline__ __device__ void share_trial(int i, const double r[3], double,
+                                                mc_value (&shares)[4]) const
+    {
+        const mc_value ratio =
+            mc_backflow_try(work, own.block.first_electron + i, mc_place_of(r), MC_TRY_MOVE);
+        const mc_four gradient =
+            own.crowd.rule.use_drift ? mc_backflow_trial_gradient(work) : mc_four{};
+        shares[0] = own.team.rank ? mc_value{} : ratio;
+        for (int k = 0; k < 3; k++) shares[1 + k] = gradient.at[k] * shares[0];
+    }
+
+    __forceinline__ __device__ void end_move(int, bool accepted, mc_value) const
+    {
+        if (accepted) mc_backflow_accept(work);
+        own.team.sync();
+    }
+
+  private:
+    const mc_walker_spin &own;
+    mc_backflow_work *const work;
+};
+
+/* The work that needs no derivatives shares one kernel, and so one copy of its code. */
+struct errand {
+    enum { RECOMPUTE, DISPLACE, QUADRATURE, EACH_RATIO } kind;
+    double *drift;
+    mc_matrices<double> points;
+    int count;
+    mc_matrices<mc_value> ratios;
+};
+
+__forceinline__ __device__ void report_determinants(const mc_crowd &crowd, int walker,
+                                                    const mc_backflow_work *w, double *drift)
+{
+    MC_EACH_SHARED (i, crowd.model.electrons)
+        crowd.coordinates(walker)[i] = crowd.model.coordinates_of(crowd.position(walker, i));
+    MC_EACH_SHARED (spin, MC_SPINS) {
+        const mc_polar found = w->spins[spin].determinant;
+        double *change = drift + (size_t)2 * spin * crowd.walkers + walker;
+        double *logs = mc_logarithms_in(drift, crowd.walkers, spin) + walker;
+        change[0] = logs[0] = 0;
+        change[crowd.walkers] = isfinite(found.modulus) ? 1 : INFINITY;
+        logs[crowd.walkers] =
+            atan2((double)mc_imaginary_part(found.phase), (double)mc_real_part(found.phase));
+    }
+}
+
+/* Each particle gets an equal share of the ratio. */
+__forceinline__ __device__ void displace(const mc_crowd &crowd, int walker, mc_backflow_work *w)
+{
+    const int count = crowd.model.electrons;
+    const mc_polar before = mc_backflow_determinant(w);
+    mc_all_electron_step *steps = crowd.all_electron_steps(walker);
+    MC_EACH_SHARED (i, count)
+        if (steps[i].allowed)
+            crowd.place(walker, i, steps[i].to, crowd.model.coordinates_of(steps[i].to));
+    mc_backflow_begin(w);
+    const mc_polar after = mc_backflow_determinant(w);
+    MC_EACH_SHARED (i, count) {
+        steps[i].ratio2 = steps[i].allowed ? exp(2 * (after.modulus - before.modulus) / count) : 0;
+        steps[i].changes_sign =
+            MC_PARTS == 1 && i == 0 && mc_real_part(after.phase * before.phase) < 0;
+    }
+}
+
+/* Calls visit(p, electron, r) for the quadrature points that are not skipped. */
+template <class Visit>
+__forceinline__ __device__ void for_each_point(const mc_crowd &crowd, int walker, Visit visit)
+{
+    const int count = crowd.points_of(walker, {0, crowd.model.electrons}).count;
+    MC_ROLLED_FOR (p, count) {
+        const mc_quadrature_point point(crowd, walker, p);
+        if (point.is_gap() || crowd.skips(walker, point.pair.electron)) continue;
+        mc_place r;
+        point.position(crowd, walker, r.at);
+        visit(p, point.pair.electron, r);
+    }
+}
+
+__global__ void __launch_bounds__(MOST_THREADS, 2)
+    run_errand(MC_CONSTANT mc_crowd crowd, MC_CONSTANT errand task)
+{
+    const int walker = (int)blockIdx.x, electrons = crowd.model.electrons;
+    if (task.kind == errand::QUADRATURE && crowd.stale_only &&
+        crowd.work<mc_t_move_state>(walker, crowd.scratch.t_move)->electron < 0)
+        return;
+    mc_backflow_work *w = mc_open_work(crowd, walker, MC_FOR_MOVES);
+    mc_backflow_begin(w);
+    switch (task.kind) {
+    case errand::RECOMPUTE: return report_determinants(crowd, walker, w, task.drift);
+    case errand::DISPLACE: return displace(crowd, walker, w);
+    case errand::QUADRATURE:
+        return for_each_point(crowd, walker, [&](int p, int electron, mc_place r) {
+            const mc_value ratio = mc_backflow_try(w, electron, r, MC_TRY_RATIO);
+            if (MC_RANK == 0)
+                crowd.work<mc_real>(walker, crowd.scratch.terms)[p] = mc_real_part(ratio);
+        });
+    case errand::EACH_RATIO:
+        MC_ROLLED_FOR (at, task.count * electrons) {
+            const double *r = task.points.row(walker, at / electrons);
+            const mc_value ratio = mc_backflow_try(w, at % electrons, mc_place_of(r), MC_TRY_RATIO);
+            if (MC_RANK == 0) task.ratios.row(walker, at / electrons)[at % electrons] = ratio;
+        }
+    }
+}
+
+__global__ void __launch_bounds__(MOST_THREADS, 1) measure(MC_CONSTANT mc_crowd crowd)
+{
+    const int walker = (int)blockIdx.x;
+    mc_backflow_work *w = mc_open_work(crowd, walker, MC_FOR_ENERGY);
+    mc_backflow_measure(w);
+    MC_EACH_SHARED (electron, crowd.model.electrons) {
+        const mc_spin_block &block = crowd.model.spins[crowd.model.spin_of(electron)];
+        const int i = electron - block.first_electron;
+        const mc_backflow_slopes found = w->results[electron];
+        crowd.state<mc_real>(walker, block.inverse)[(size_t)i * block.pitch] = 1;
+        mc_value *rows = reinterpret_cast<mc_value *>(crowd.derivatives(walker, block, i));
+        for (int k = 0; k < 4; k++)
+            rows[k * block.pitch / MC_PARTS] = k < 3 ? found.gradient[k] : found.laplacian;
+    }
+    if (MC_RANK == 0)
+        *crowd.state<double>(walker, crowd.model.log_chi) = mc_backflow_determinant(w).modulus;
+}
+
+__global__ void __launch_bounds__(MOST_THREADS, 1)
+    take_derivatives(MC_CONSTANT mc_crowd crowd, mc_device_derivatives parameters)
+{
+    const int walker = (int)blockIdx.x;
+    mc_backflow_work *w = mc_open_work(crowd, walker, MC_FOR_DERIVATIVES);
+    MC_EACH_SHARED (i, crowd.model.electrons)
+        for (int k = 0; k < 3; k++)
+            w->adjoints[i].jastrow_gradient[k] =
+                crowd.electron_terms(walker)[i].jastrow_gradient[k];
+    mc_backflow_begin_derivatives(w);
+    for_each_point(crowd, walker, [&](int p, int electron, mc_place r) {
+        mc_backflow_differentiate_point(w, electron, r,
+                                        crowd.work<mc_real>(walker, crowd.scratch.term_factors)[p]);
+    });
+    mc_backflow_end_derivatives(w);
+    const mc_derivative_block block = parameters.backflow;
+    double *o = parameters.sample(walker) + block.first, *e = o + parameters.count;
+    MC_EACH_SHARED (p, block.count) {
+        const mc_coefficient_sums total = mc_chain_rule(&block, p, w->totals);
+        o[p] = total.o;
+        e[p] = total.e;
+    }
+}
+
+/* A chosen point has a term, so D is not 0 there. */
+__global__ void place_t_moves(MC_CONSTANT mc_crowd crowd)
+{
+    const int walker = (int)(blockIdx.x * blockDim.x + threadIdx.x);
+    if (walker >= crowd.walkers) return;
+    const mc_t_move_state move = *crowd.work<mc_t_move_state>(walker, crowd.scratch.t_move);
+    if (move.electron < 0) return;
+    crowd.place(walker, move.electron, move.position, crowd.model.coordinates_of(move.position));
+    crowd.results[walker].t_moves++;
+}
+
+mc_slices team_memory(const mc_crowd &crowd, int purpose)
+{
+    const mc_backflow_scratch &plan = crowd.scratch.backflow;
+    return {mc_team_memory(plan.threads).bytes + sizeof(mc_backflow_desk) +
+            plan.fast_bytes[purpose]};
+}
+
+template <class Kernel, class... Arguments>
+void launch(mc_queue &queue, Kernel kernel, const mc_crowd &crowd, int purpose,
+            const Arguments &...arguments)
+{
+    queue.launch(kernel, dim3(crowd.walkers), crowd.scratch.backflow.threads,
+                 team_memory(crowd, purpose).bytes, crowd, arguments...);
+}
+
+int own_threads(const mc_device_model &)
+{
+    return 0;
+}
+
+size_t sweep_memory(const mc_spin_block &, const mc_orbital_set &, int, int)
+{
+    return 0;
+}
+
+/* A warp takes 32 electrons of a spin. Its room on chip lets 8 warps be resident, or 16 in a sweep
+ * of plane waves, which waits for arithmetic alone. */
+void lay_out_scratch(const mc_device_model &model, mc_kernel_layout &plan, mc_slices &slices)
+{
+    constexpr size_t ROOM = 27 << 10, ROOM_FOR_WAVES = 11 << 10, MOST_ROOM = 44 << 10;
+    const mc_backflow_tables &tables =
+        *static_cast<const mc_backflow_tables *>(model.backflow_on_host);
+    mc_backflow_scratch &at = plan.scratch.backflow;
+    at.threads = mc_threads_for(model.largest_order(), MOST_THREADS);
+    size_t slow = 0;
+    for (int k = 0; k < 2 + plan.differentiates; k++) {
+        const size_t room =
+            (k == 0 && tables.has_waves ? ROOM_FOR_WAVES * sizeof(mc_value) / sizeof(float)
+                                        : ROOM) *
+            (at.threads / MC_WARP);
+        mc_work_memory memory = {nullptr, nullptr, room < MOST_ROOM ? room : MOST_ROOM, 0, 0};
+        mc_backflow_work unused;
+        mc_lay_out_work(&tables, PURPOSES[k], at.threads, &memory, &unused);
+        at.fast_bytes[k] = memory.fast_bytes;
+        if (memory.slow_bytes > slow) slow = memory.slow_bytes;
+    }
+    at.slow = slices.add<char>(slow);
+    if (plan.differentiates)
+        plan.scratch.term_factors = slices.add<mc_real>(plan.scratch.point_capacity);
+}
+
+/* A launch moves at most this many electrons, whose draws wait on chip. */
+constexpr int SWEEP_STRETCH = 64;
+
+void sweep(mc_stepper &stepper)
+{
+    stepper.for_each_sweep([&](mc_queue &queue, const mc_crowd &crowd, int spin) {
+        const int electrons = crowd.model.spins[spin].electrons;
+        for (int first = 0; first < electrons; first += SWEEP_STRETCH)
+            stepper.timed(MC_PART_SWEEP, [&] {
+                mc_sweep<backflow_moves, mc_all_terms>(
+                    queue, crowd, spin, {first, mc_clamp(electrons - first, 1, SWEEP_STRETCH)},
+                    crowd.scratch.backflow.threads, team_memory(crowd, 0), {});
+            });
+    });
+}
+
+// NOLINTNEXTLINE(readability-non-const-parameter): the kernel writes it
+void recompute(mc_queue &queue, const mc_crowd &crowd, const mc_orbital_set *, const mc_inverter &,
+               double *drift)
+{
+    launch(queue, run_errand, crowd, 0, errand{errand::RECOMPUTE, drift, {}, 0, {}});
+}
+
+void apply_t_moves(mc_queue &queue, const mc_crowd &crowd, const mc_orbital_set *)
+{
+    queue.launch(place_t_moves, dim3(mc_divide_up(crowd.walkers, MOST_THREADS)), MOST_THREADS, 0,
+                 crowd);
+}
+
+void differentiate(mc_queue &queue, const mc_crowd &crowd, const mc_orbital_set *,
+                   const mc_device_derivatives &parameters)
+{
+    launch(queue, take_derivatives, crowd, 2, parameters);
+}
+
+} // namespace
+
+const mc_fermion_ops *mc_backflow_part()
+{
+    static const mc_fermion_ops ops = {false,         own_threads, sweep_memory,  lay_out_scratch,
+                                       sweep,         recompute,   apply_t_moves, nullptr,
+                                       differentiate, nullptr};
+    return &ops;
+}
+
+void mc_measure_backflow(mc_queue &queue, const mc_crowd &crowd)
+{
+    if (crowd.model.backflow) launch(queue, measure, crowd, 1);
+}
+
+void mc_backflow_ratios(mc_queue &queue, const mc_crowd &crowd)
+{
+    launch(queue, run_errand, crowd, 0, errand{errand::QUADRATURE, nullptr, {}, 0, {}});
+}
+
+void mc_backflow_each_ratio(mc_queue &queue, const mc_crowd &crowd, mc_matrices<double> points,
+                            int count, mc_matrices<mc_value> ratios)
+{
+    launch(queue, run_errand, crowd, 0, errand{errand::EACH_RATIO, nullptr, points, count, ratios});
+}
+
+void mc_backflow_displace(mc_queue &queue, const mc_crowd &crowd)
+{
+    launch(queue, run_errand, crowd, 0, errand{errand::DISPLACE, nullptr, {}, 0, {}});
+}
+
+} // namespace MC_KIND_NAMES

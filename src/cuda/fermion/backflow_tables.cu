@@ -1,0 +1,89 @@
+/* Compiled for each scalar kind. Copies backflow's tables to the device, its orbitals included. */
+#include "backflow/work.h"
+#include "cuda/fermion/backflow.cuh"
+
+inline namespace MC_KIND_NAMES
+{
+namespace
+{
+
+void upload_spline(mc_queue &queue, mc_spline *spline)
+{
+    const size_t numbers = mc_spline_rows(spline) * spline->stride,
+                 spheres = spline->hybrid.spheres;
+    spline->table = queue.upload(static_cast<const char *>(spline->table),
+                                 numbers * (spline->single ? sizeof(float) : sizeof(double)));
+    spline->kpoints = queue.upload(spline->kpoints, spline->kpoint_count);
+    spline->band_kpoint = queue.upload(spline->band_kpoint, spline->bands);
+    mc_hybrid &hybrid = spline->hybrid;
+    hybrid.centres = queue.upload(hybrid.centres, spheres);
+    hybrid.harmonics = queue.upload(hybrid.harmonics, spheres * MC_SPHERE_HARMONICS);
+    hybrid.cubics = queue.upload(hybrid.cubics, spheres * MC_SPHERE_CUBICS);
+    hybrid.coefficients =
+        queue.upload(hybrid.coefficients, spheres * MC_HYBRID_FUNCTIONS * spline->stride);
+}
+
+void upload_set(mc_queue &queue, mc_orbitals *set)
+{
+    if (set->family == MC_PLANE_WAVES)
+        set->plane_waves.k = queue.upload(set->plane_waves.k, set->count);
+    if (set->family == MC_SPLINE) upload_spline(queue, &set->spline);
+    if (set->family != MC_LCAO) return;
+    mc_lcao &lcao = set->lcao = mc_upload_basis(queue, set->lcao);
+    lcao.primitives = queue.upload(lcao.primitives, lcao.primitive_count);
+    if (lcao.cusps) lcao.cusps = queue.upload(lcao.cusps, (size_t)lcao.centre_count * set->count);
+}
+
+/* Those of LCAO orbitals; or for plane waves k / 2 pi, in fours. */
+mc_status upload_coefficients(mc_queue &queue, mc_jet_tables *set, mc_error *err)
+{
+    const bool waves = set->set.family == MC_PLANE_WAVES;
+    const size_t count = waves ? (size_t)4 * set->set.count : mc_jet_coefficient_count(set);
+    mc_scratch_arena scratch;
+    mc_real *numbers = nullptr;
+    MC_TRY(MC_ALLOCATE(&scratch, numbers, count, err));
+    for (size_t k = 0; k < count; k++) {
+        if (!waves) numbers[k] = mc_jet_coefficient(set, k);
+        if (waves && k % 4 < 3)
+            numbers[k] = (mc_real)(set->set.plane_waves.k[k / 4][k % 4] / (2 * MC_PI));
+    }
+    set->coefficients = queue.upload(numbers, count);
+    return MC_OK;
+}
+
+} // namespace
+
+mc_status mc_upload_backflow(mc_queue &queue, const mc_model &model, mc_device_model *out,
+                             mc_error *err)
+{
+    const mc_wavefunction &psi = model.wavefunction;
+    mc_jet_tables sets[MC_SPINS] = {};
+    mc_backflow_tables *t = queue.allocate_pinned<mc_backflow_tables>(1);
+    if (!t) return queue.finish(err);
+    *t = mc_backflow_tables_of(&model.system, &psi.backflow->form, psi.orbitals, 0, sets);
+    t->cell = queue.upload(t->cell, 1);
+    t->links.form.species = queue.upload(t->links.form.species, model.system.species_count);
+    t->links.numbers = out->backflow_numbers;
+    t->links.sites = reinterpret_cast<const mc_four *>(out->ion_coordinates);
+    t->links.ion_species = out->ion_species;
+    for (int spin = 0; spin < MC_SPINS; spin++) {
+        if (!psi.orbitals[spin]) continue;
+        /* Inversion in registers costs less than most updates. */
+        if (t->has_waves && t->spins[spin].count <= MC_WARP) t->spins[spin].most_rank /= 2;
+        const bool repeated = spin > 0 && psi.orbitals[1] == psi.orbitals[0];
+        if (repeated && sets[1].reals == sets[0].reals)
+            sets[1].coefficients = sets[0].coefficients;
+        else
+            MC_TRY(upload_coefficients(queue, &sets[spin], err));
+        if (repeated)
+            sets[1].set = sets[0].set;
+        else
+            upload_set(queue, &sets[spin].set);
+    }
+    t->orbitals = queue.upload(sets, MC_SPINS);
+    out->backflow_on_host = t;
+    out->backflow = queue.upload(t, 1);
+    return MC_OK;
+}
+
+} // namespace MC_KIND_NAMES

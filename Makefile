@@ -92,7 +92,7 @@ SHOW = $(if $(V),,@echo '  $@' &&)
 COMPILE_C = $(SHOW) $(CC) $(MC_CPPFLAGS) $(CPPFLAGS) $(MC_CFLAGS) $(level) -MMD -MP -c $< -o $@
 $(BUILD)/tests/%: MC_CPPFLAGS += -Itests
 # Code that no step waits for compiles in two thirds of the time without -O3.
-COLD_SOURCES := $(addprefix src/,cli/% job/% input/% model/% output/%) $(wildcard src/formats/*.c tests/*/test_*.c)
+COLD_SOURCES := $(addprefix src/,cli/% job/% relax/% input/% model/% output/%) $(wildcard src/formats/*.c tests/*/test_*.c)
 level = $(if $(filter $(COLD_SOURCES),$<),$(COLD_CFLAGS),$(CFLAGS))
 
 $(BUILD)/%.o: %.c

@@ -14,7 +14,7 @@ from pathlib import Path
 LAYERS = [
     "cli",
     "job",
-    "input",
+    "input relax",
     "formats",
     "drivers",
     "optimiser",

@@ -12,8 +12,7 @@
 static const double SAME_DISTANCE = 2e-4;
 static const double LONGEST_BOND = 1.3; /* over the sum of the covalent radii */
 
-/* In bohr, rounded: they only have to tell a bond from a contact. */
-static double covalent_radius(int z)
+double mc_covalent_radius(int z)
 {
     static const double LIGHT[] = {0,   0.35, 0.3, 1.3, 1,   0.85, 0.75, 0.7, 0.65, 0.6, 0.6,
                                    1.6, 1.4,  1.2, 1.1, 1.1, 1.05, 1,    1,   2,    1.75};
@@ -28,9 +27,10 @@ double mc_atom_distance(const mc_atom *a, const mc_atom *b)
     return sqrt(mc_dot(d, d));
 }
 
-static bool are_bonded(const mc_atom *a, const mc_atom *b)
+bool mc_atoms_are_bonded(const mc_atom *a, const mc_atom *b)
 {
-    const double radii = covalent_radius(a->atomic_number) + covalent_radius(b->atomic_number);
+    const double radii =
+        mc_covalent_radius(a->atomic_number) + mc_covalent_radius(b->atomic_number);
     return !a->is_ghost && !b->is_ghost && mc_atom_distance(a, b) < LONGEST_BOND * radii;
 }
 
@@ -42,7 +42,8 @@ int mc_find_molecules(const mc_atom_list *list, const int cut[2], int *molecule_
         for (int b = 0; b < a; b++) {
             const bool is_cut = cut && cut[0] + cut[1] == a + b && (a == cut[0] || b == cut[0]);
             const int one = molecule_of[a], other = molecule_of[b];
-            if (one == other || is_cut || !are_bonded(&list->atoms[a], &list->atoms[b])) continue;
+            if (one == other || is_cut || !mc_atoms_are_bonded(&list->atoms[a], &list->atoms[b]))
+                continue;
             for (int c = 0; c <= a; c++)
                 if (molecule_of[c] == one || molecule_of[c] == other)
                     molecule_of[c] = one < other ? one : other;

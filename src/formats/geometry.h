@@ -4,6 +4,10 @@
 
 double mc_atom_distance(const mc_atom *a, const mc_atom *b);
 
+/* In bohr, rounded: they only have to tell a bond from a contact. */
+double mc_covalent_radius(int z);
+bool mc_atoms_are_bonded(const mc_atom *a, const mc_atom *b);
+
 /* Numbers the bonded groups from 0, in the order of their first atoms, and returns their count.
  * A ghost gets -1. The bond between the two atoms `cut`, unless that is NULL, does not count. */
 int mc_find_molecules(const mc_atom_list *list, const int cut[2], int *molecule_of);

@@ -167,9 +167,10 @@ mc_status mc_input_read_name(const char *path, const char *text, size_t size, mc
     return MC_OK;
 }
 
-static mc_status read_set(mc_reader *reader, mc_input *input)
+static mc_status read_set(mc_reader *reader, const mc_element *relax, mc_input *input)
 {
-    MC_TRY(mc_read_set(reader, &input->set));
+    MC_TRY(relax ? mc_read_relaxation(reader, relax, &input->set)
+                 : mc_read_set(reader, &input->set));
     MC_TRY(MC_ALLOCATE(reader->arena, reader->job->sections, 1, reader->err));
     return mc_read_project(reader);
 }
@@ -185,7 +186,10 @@ static mc_status read_input(const char *path, const char *text, size_t size, int
     MC_TRY(load_simulation(&reader, path, text, size));
     reader.model = model;
     reader.shorthand = mc_child(reader.simulation, &mc_shorthand_rule);
-    if (!member && mc_is_set(reader.shorthand)) return read_set(&reader, input);
+    const mc_element *relax = NULL;
+    MC_TRY(mc_find_relaxation(&reader, &relax));
+    if (!member && (relax || mc_is_set(reader.shorthand))) return read_set(&reader, relax, input);
+    if (relax) MC_TRY(mc_adapt_to_relaxation(&reader, relax));
     MC_TRY(reader.shorthand ? read_shorthand(&reader, input) : read_written_system(&reader, model));
     mc_vary_orbitals_for_forces(&reader, input->molecule);
     MC_TRY(mc_read_rotations(&reader, input->molecule, &model->wavefunction));

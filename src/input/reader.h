@@ -280,8 +280,17 @@ mc_status mc_molecule_read_list(mc_reader *reader, const mc_element *element,
 mc_status mc_molecule_settle_state(const mc_element *element, struct mc_atom_list *list,
                                    mc_error *err);
 
-/* set.c */
+/* relax.c */
 struct mc_set_spec;
+extern const mc_rule mc_relax_rule;
+/* *relax is NULL if the input has none. */
+mc_status mc_find_relaxation(const mc_reader *reader, const mc_element **relax);
+mc_status mc_read_relaxation(mc_reader *reader, const mc_element *relax,
+                             const struct mc_set_spec **result);
+/* Replaces it by the sections that the reader's member is to run. */
+mc_status mc_adapt_to_relaxation(const mc_reader *reader, const mc_element *relax);
+
+/* set.c */
 /* Whether it is a <molecule> with fragments, frames or a scan. */
 bool mc_is_set(const mc_element *shorthand);
 mc_status mc_read_set(mc_reader *reader, const struct mc_set_spec **result);

@@ -120,7 +120,7 @@ static const mc_rule record_rule = {.names = "record dumpconfig", .opaque = true
 const mc_rule mc_qmc_rule = {
     .names = "qmc",
     .selectors = "method",
-    .variants = MC_RULES(&vmc_rule, &dmc_rule, &mc_optimiser_rule, &reptation_rule,
+    .variants = MC_RULES(&vmc_rule, &dmc_rule, &mc_optimiser_rule, &mc_relax_rule, &reptation_rule,
                          &correlated_rule, &tester_rule),
     .attributes =
         MC_KEYS({.names = "method", .type = &mc_text_type}, {.names = "move", .type = &move_type},

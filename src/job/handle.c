@@ -159,7 +159,8 @@ static mc_status try_changes(const mcrun_job *job, const mc_changes *changes,
     mc_status status = mc_launch_read(&launch, &scratch, &input, err);
     if (status == MC_OK && input.set)
         status = mc_fail_at(err, (mc_origin){.file = input.job.path},
-                            "fragments, frames and scans have no one list of ions or parameters");
+                            "fragments, frames, scans and relaxations have no one list of ions or "
+                            "parameters");
     if (status == MC_OK) status = mc_model_prepare(&input.model, &scratch, &setup, err);
     if (status == MC_OK)
         status =

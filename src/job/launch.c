@@ -9,6 +9,7 @@
 #include "drivers/walker_sets.h"
 #include "input/fingerprint.h"
 #include "input/input.h"
+#include "input/sets/spec.h"
 #include "input/write/continuation.h"
 #include "input/write/wavefunction.h"
 #include "job/band_lists.h"
@@ -17,6 +18,7 @@
 #include "job/edition.h"
 #include "job/molecule_orbitals.h"
 #include "job/precision.h"
+#include "job/relaxation/relax_job.h"
 #include "job/sets/set_job.h"
 #include "job/twist_job.h"
 #include "model/shared.h"
@@ -373,6 +375,9 @@ mc_status mc_launch_advance(workspace *work, bool *finished, bool *stopped, mc_e
     if (work->input.twists)
         return mc_run_twists(work->launch, &work->input, mc_launch_input, stopped,
                              work->stop_policy.reason, &work->has_results, err);
+    if (work->input.set && work->input.set->relax)
+        return mc_run_relaxation(work->launch, &work->input, mc_launch_input, stopped,
+                                 work->stop_policy.reason, &work->has_results, err);
     if (work->input.set)
         return mc_run_set(work->launch, &work->input, mc_launch_input, stopped,
                           work->stop_policy.reason, &work->has_results, err);
@@ -477,7 +482,8 @@ mc_status mc_launch_provide_orbitals(workspace *work, const mc_manifest **files,
 {
     if (work->input.set)
         return mc_fail_at(err, (mc_origin){.file = work->input.job.path},
-                          "a full input holds one system; expected no fragments, frames or scan");
+                          "a full input holds one system; expected no fragments, frames, scan or "
+                          "relaxation");
     if (work->input.distortions)
         return mc_fail_at(err, work->input.distortions->list[0].origin,
                           "a full input holds one system; expected no <distortion>");

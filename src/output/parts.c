@@ -69,6 +69,7 @@ bool mc_whole_results_are_sound(const mc_manifest *plan)
 
 static const char *fingerprint_name(const mc_hdf5 *file)
 {
+    if (mc_hdf5_holds(file, "/relax")) return "/relax/fingerprint";
     return mc_hdf5_holds(file, "/set") ? "/set/fingerprint" : "/twists/fingerprint";
 }
 
@@ -79,7 +80,8 @@ static mc_status open_earlier(const mc_manifest *plan, mc_hdf5 *file, mc_path *p
     *path = mc_paths_file(&paths, MC_FILE_RESULTS, 0);
     *file = mc_hdf5_open(path->text, MC_HDF5_READ);
     if (!mc_hdf5_holds(file, fingerprint_name(file)))
-        mc_hdf5_fail(file, "it is not the twist average or the set that the checkpoints belong to");
+        mc_hdf5_fail(
+            file, "it is not the twist average, set or relaxation that the checkpoints belong to");
     return MC_OK;
 }
 

@@ -1,5 +1,5 @@
-/* The files of a job that runs in parts: a twist average, or a set. Each part has outputs of its
- * own, and the whole has a results file, which mc_output_close closes. */
+/* The files of a job that runs in parts: a twist average, a set or a relaxation. Each part has
+ * outputs of its own, and the whole has a results file, which mc_output_close closes. */
 #pragma once
 #include "base/hdf5_file.h"
 #include "output/output.h"

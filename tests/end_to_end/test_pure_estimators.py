@@ -11,6 +11,7 @@ from mcpost import load
 from mcpost.moments import site_moments
 from mcpost.summary import summarise
 from mcpost.units import Scale
+from molecules import pyscf_library
 from xml_parts import parameters, section
 
 MULTIPOLES = '<estimator type="multipoles" name="m"/>'
@@ -106,7 +107,7 @@ def test_the_moments_of_a_determinant_are_those_of_pyscf(mcrun):
       cuspCorrection="no">{atoms.replace(";", chr(10))}
       <estimator type="dipole" center="0.5 -0.4 0.1"/></molecule>
       {section("vmc", total_walkers=64)}</simulation>"""
-    found = load(mcrun(text, "--seed", 1).folder).observables["dipole"]
+    found = load(mcrun(text, "--seed", 1, env=pyscf_library()).folder).observables["dipole"]
     assert found.estimate == "variational"
     for name, value in exact.items():
         array = found.arrays[name]
@@ -168,8 +169,10 @@ def test_a_short_form_walks_forward_only_for_an_observable(mcrun):
         '<simulation><molecule units="bohr" basis="cc-pvdz">He 0 0 0 {}</molecule>{}</simulation>'
     )
     walk = section("dmc", total_walkers=16, timestep=0.1, target_error=1)
-    plain = load(mcrun(text.format("", walk), "--seed", 1, folder="plain").folder)
-    run = load(mcrun(text.format(MULTIPOLES, walk), "--seed", 1).folder)
+    plain = load(
+        mcrun(text.format("", walk), "--seed", 1, folder="plain", env=pyscf_library()).folder
+    )
+    run = load(mcrun(text.format(MULTIPOLES, walk), "--seed", 1, env=pyscf_library()).folder)
     assert not plain.series[0].pure and run.observables["m"].estimate == "pure"
     assert run.series[0].pure_facts["projection_time"] > 3
 

@@ -1,5 +1,6 @@
 """The calculator, against ASE's conventions and the exact energy of hydrogen."""
 
+import numpy as np
 import pytest
 from support import QUICK, marks, needs_bases
 
@@ -26,10 +27,25 @@ def test_the_energy_and_its_error_are_in_electronvolts(tmp_path):
     assert energy == pytest.approx(-1.174476 * units.Hartree, abs=4 * error)
     assert error == atoms.calc.run.final().estimate.error * units.Hartree
     assert atoms.get_potential_energy(force_consistent=True) == energy
-    with pytest.raises(calculator.PropertyNotImplementedError):
-        atoms.get_forces()
+    assert atoms.calc.run.forces is None
     io.write(tmp_path / "h2.traj", atoms)
     assert io.read(tmp_path / "h2.traj").get_potential_energy() == energy
+
+
+def test_the_forces_are_in_electronvolts_an_angstrom(tmp_path):
+    atoms = hydrogen(tmp_path, target_force_error=0.15, sampling={"timestep": 0.05})
+    atoms.positions[1, 2] = 2 * units.Bohr
+    forces, errors = atoms.get_forces(), atoms.calc.get_force_errors()
+    run, pull = atoms.calc.run, 0.088793 * units.Hartree / units.Bohr
+    assert 0.01 < np.sqrt(np.mean(errors**2)) < 0.16
+    assert np.all(abs(forces - [[0, 0, pull], [0, 0, -pull]]) < 4 * errors)
+    assert atoms.get_potential_energy() == pytest.approx(-1.138133 * units.Hartree, abs=0.2)
+    assert atoms.calc.run is run
+
+
+def test_forces_need_no_keyword(tmp_path):
+    atoms = hydrogen(tmp_path, **SHORT)
+    assert atoms.get_forces().shape == atoms.calc.get_force_errors().shape == (2, 3)
 
 
 def test_a_result_stands_until_the_atoms_or_the_keywords_change(tmp_path):

@@ -10,6 +10,7 @@ from .final import Result
 from .fits import Fit, fit_equation_of_state, fit_morse, fit_polynomial
 from .locate import load
 from .observables import Observable
+from .relaxation import Relaxation
 from .run import Entry, Forces, Run, Species, System
 from .series import Series
 from .statistics import Error, Estimate, equilibration, estimate, reblock
@@ -23,6 +24,7 @@ __all__ = [
     "Fit",
     "Forces",
     "Observable",
+    "Relaxation",
     "Result",
     "Run",
     "Series",

@@ -14,6 +14,7 @@ import numpy as np
 
 from .finite_size import Corrections
 from .observables import PURE, Array, Observable, array_from_blocks
+from .relaxation import Atoms, Geometry, Relaxation
 from .run import Entry, File, Forces, Run, Species, System, Twist
 from .series import ENERGY, Fact, Series
 from .statistics import Error, Estimate, Floats
@@ -346,6 +347,49 @@ def _add_entries(run: Run, group: h5py.Group) -> Run:
     return replace(run, entries=entries, series=entries[0].series if len(entries) == 1 else ())
 
 
+def _read_geometry(group: h5py.Group) -> Geometry:
+    about, forces = _facts(group), group["forces"]
+    return Geometry(
+        str(about["phase"]),
+        str(about["method"]),
+        group["positions"][()],
+        _estimate(group["energy"]),
+        forces["mean"][()],
+        forces["error"][()],
+    )
+
+
+def _read_shape(group: h5py.Group) -> dict[Atoms, Estimate]:
+    rows = zip(group["atoms"][()].tolist(), group["mean"][()], group["error"][()], strict=True)
+    return {tuple(atoms): Estimate(float(mean), float(error)) for atoms, mean, error in rows}
+
+
+def _add_relaxation(run: Run, file: h5py.File) -> Run:
+    """The final energy stands as a series with no blocks."""
+    group, about = file["relax"], _facts(file["energy"])
+    relaxation = Relaxation(
+        converged=bool(group.attrs["converged"]),
+        symbols=group.attrs["symbols"].split(),
+        positions=group["positions"][()],
+        covariance=group["covariance"][()],
+        energy=_estimate(group["energy"]),
+        bonds=_read_shape(group["bonds"]),
+        angles=_read_shape(group["angles"]),
+        dihedrals=_read_shape(group["dihedrals"]),
+        geometries=[_read_geometry(g) for g in _numbered(group, "geometries") if "forces" in g],
+    )
+    final = Series(
+        "s000",
+        0,
+        str(about["method"]),
+        complete=bool(about["complete"]),
+        settings={"timestep": about["timestep"]} if "timestep" in about else {},
+        units={ENERGY: "hartree"},
+        stored={ENERGY: _estimate(file["energy"])},
+    )
+    return replace(run, relaxation=relaxation, series=[final])
+
+
 def _read(path: Path, with_members: bool) -> Run:
     with _opened(path) as file:
         about = _facts(file)
@@ -370,6 +414,8 @@ def _read(path: Path, with_members: bool) -> Run:
             },
             forces=_read_forces(file) if "forces" in file else None,
         )
+        if "relax/positions" in file:
+            return _add_relaxation(run, file)
         if "set" in file:
             return _add_entries(run, file["set"])
         return _add_twists(run, file["twists"]) if with_members and "twists" in file else run

@@ -10,6 +10,7 @@ import numpy as np
 from . import input_text
 from .final import Result, final_result
 from .observables import Observable
+from .relaxation import Relaxation
 from .series import ENERGY, Fact, Series
 from .statistics import Error, Estimate, Floats
 
@@ -140,6 +141,7 @@ class Run:
     # From correlated VMC, by name: Difference_1, Force_1, Frequency_1, ... Each has its units.
     distortions: Mapping[str, tuple[Estimate, str]] = field(default_factory=dict)
     forces: Forces | None = None  # of the last section that measured them
+    relaxation: Relaxation | None = None
     twists: Sequence[Twist] = ()
     entries: Sequence[Entry] = ()  # of fragments, frames or a scan
     grand_canonical: bool = False
@@ -179,7 +181,7 @@ class Run:
         return replace(self, series=chosen, optimisation=None, selected=True)
 
     def reanalysed(self, discard: int | None = None) -> "Run":
-        if self.entries:
+        if self.entries or self.relaxation:
             raise Error(f"{self.path} has no blocks of its own; name one such as {self.name}.g000")
         if self.grand_canonical:
             raise Error(

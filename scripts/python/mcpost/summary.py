@@ -13,7 +13,7 @@ from .observables import MULTIPOLES
 from .run import Run
 from .series import ENERGY, Series
 from .statistics import Error, Estimate
-from .units import DEBYE, Scale
+from .units import ANGSTROM_PER_BOHR, DEBYE, Scale
 
 EVERYTHING = "all"
 CORRECTED_NOTE = f"Cells are taken to infinite size; -q {ENERGY} gives their own energies."
@@ -156,6 +156,27 @@ def force_rows(result: Result, scale: Scale) -> Iterator[Row]:
         }
 
 
+def shape_rows(result: Result, scale: Scale) -> Iterator[Row]:
+    if not (minimum := result.run.relaxation):
+        return
+    tables = [
+        ("bond", minimum.bonds, ANGSTROM_PER_BOHR, "angstrom"),
+        ("angle", minimum.angles, 1, "degree"),
+        ("dihedral", minimum.dihedrals, 1, "degree"),
+    ]
+    for kind, table, factor, units in tables:
+        for atoms, value in table.items():
+            yield {
+                **result_row(result, scale),
+                "method": minimum.geometries[-1].method.upper(),
+                "timestep": None,
+                "quantity": f"{kind} {minimum.name_of(atoms)}",
+                "value": value.scaled(factor),
+                "units": units,
+                "remark": "" if minimum.converged else "unconverged",
+            }
+
+
 def size_note(result: Result, scale: Scale) -> str | None:
     if not result.corrections:
         return None
@@ -225,7 +246,7 @@ def summarise(
             listing.rows += entry_rows(run, scale)
             listing.warnings += [f"{run.name}: {warning}" for warning in run.warnings]
             continue
-        for series in all_series(run):
+        for series in () if run.relaxation else all_series(run):
             listing.rows += series_rows(run, series, wanted, scale)
         if not run.selected:
             listing.rows += distortion_rows(run, scale)
@@ -245,6 +266,7 @@ def summarise(
             *pure_rows(result, wanted, scale, extrapolate),
             *multipole_rows(result, scale),
             *force_rows(result, scale),
+            *shape_rows(result, scale),
         ]
         best = result.at_infinite_size()
         value = scale.apply(best.estimate, run)

@@ -8,7 +8,7 @@
 from mcpost import __version__
 
 from .calculation import Calculation, run
-from .elements import Element, dmc, optimize, vmc
+from .elements import Element, dmc, optimize, relax, vmc
 from .errors import (
     DeviceError,
     Error,
@@ -42,6 +42,7 @@ __all__ = [
     "dmc",
     "from_pyscf",
     "optimize",
+    "relax",
     "run",
     "vmc",
 ]

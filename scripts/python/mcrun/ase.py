@@ -16,6 +16,8 @@ from .systems import Molecule
 SECTIONS = {"vmc": vmc, "dmc": dmc}
 CALCULATION_KEYS = ("seed", "device", "precision", "threads", "max_seconds")
 USUAL_SETS = {"basis": "ccecp-cc-pvtz", "pseudopotential": "ccecp"}
+TARGET_UNITS = {"target_error": Hartree, "target_force_error": Hartree / Bohr}
+USUAL_FORCE_ERROR = 0.05  # eV / angstrom
 
 
 def _whole_sum(values: Any, what: str, keyword: str) -> int:
@@ -52,17 +54,21 @@ def _molecule(atoms: Any, attributes: dict[str, Any]) -> Molecule:
     return Molecule(places, units="bohr", **attributes)
 
 
-def _sections(settings: dict[str, Any]) -> list[Element]:
+def _sections(settings: dict[str, Any], needs_forces: bool) -> list[Element]:
     """Takes its keywords out of the settings."""
-    method, target = settings.pop("qmc"), settings.pop("target_error")
+    method = settings.pop("qmc")
     sampling, optimiser = dict(settings.pop("sampling") or {}), settings.pop("optimize")
     if method not in SECTIONS:
         raise calculator.InputError(f"qmc is {method!r}; expected 'vmc' or 'dmc'")
-    if target is not None:
-        if "target_error" in sampling:
-            raise calculator.InputError("target_error is given twice; expected it once, in eV")
-        sampling["target_error"] = target / Hartree
-    last = SECTIONS[method](**sampling)
+    for name, unit in TARGET_UNITS.items():
+        if (target := settings.pop(name)) is None:
+            continue
+        if name in sampling:
+            raise calculator.InputError(f"{name} is given twice; expected it once, in ASE's units")
+        sampling[name] = target / unit
+    if needs_forces and "blocks" not in sampling:
+        sampling.setdefault("target_force_error", USUAL_FORCE_ERROR * Bohr / Hartree)
+    last = SECTIONS[method](*[Element("estimator", type="forces")] * needs_forces, **sampling)
     names_parts = isinstance(optimiser, dict) and "vary" in optimiser
     if optimiser is False or (settings.get("jastrow") == "none" and not names_parts):
         return [last]
@@ -70,16 +76,24 @@ def _sections(settings: dict[str, Any]) -> list[Element]:
 
 
 class Calculator(calculator.Calculator):  # type: ignore[misc]
-    """The energy of a molecule, and its standard error as the property "energy_error".
+    """The energy and forces of a molecule, and their standard errors as the properties
+    "energy_error" and "force_errors".
 
     Keywords that docs/python.md does not list are attributes of the <molecule>. `run` is mcpost's
     record of the latest calculation.
     """
 
-    implemented_properties: ClassVar = ["energy", "free_energy", "energy_error"]
+    implemented_properties: ClassVar = [
+        "energy",
+        "free_energy",
+        "energy_error",
+        "forces",
+        "force_errors",
+    ]
     default_parameters: ClassVar = {
         "qmc": "dmc",
         "target_error": None,
+        "target_force_error": None,
         "sampling": None,
         "optimize": True,
         "show": "progress",
@@ -101,10 +115,11 @@ class Calculator(calculator.Calculator):  # type: ignore[misc]
         system_changes: Sequence[str] = tuple(calculator.all_changes),
     ) -> None:
         super().calculate(atoms, properties, system_changes)
-        self.results: dict[str, float] = {}
+        self.results: dict[str, Any] = {}
         self.run = None
         settings = dict(self.parameters)
-        show, sections = settings.pop("show"), _sections(settings)
+        needs_forces = not {"forces", "force_errors"}.isdisjoint(properties)
+        show, sections = settings.pop("show"), _sections(settings, needs_forces)
         options = {key: settings.pop(key) for key in CALCULATION_KEYS if key in settings}
         molecule, name = _molecule(self.atoms, settings), self.prefix or "mcrun"
         try:
@@ -120,7 +135,14 @@ class Calculator(calculator.Calculator):  # type: ignore[misc]
             "free_energy": energy.mean,
             "energy_error": energy.error,
         }
+        if forces := self.run.forces:
+            self.results["forces"] = forces.mean * Hartree / Bohr
+            self.results["force_errors"] = forces.error * Hartree / Bohr
 
     def get_energy_error(self, atoms: Any = None) -> float:
         """One standard error of the energy, in eV."""
         return float(self.get_property("energy_error", atoms))
+
+    def get_force_errors(self, atoms: Any = None) -> Any:
+        """One standard error of each component of the forces, in eV an angstrom."""
+        return self.get_property("force_errors", atoms)

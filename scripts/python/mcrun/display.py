@@ -19,6 +19,7 @@ HEADING = re.compile(r"Series (\d+): [^,]*(, time step [^,]*)?")
 PERCENTAGE = re.compile(r" +\d+%  block ")
 RESULT = re.compile(
     r"Final energy|(Interaction|Atomisation) energy:|Energy at infinite size|Stopped"
+    r"|g\d+ (approach|probe|refine)|Relaxed geometry|  (Bond|Angle) |Energy at the minimum"
 )
 
 

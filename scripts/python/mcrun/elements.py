@@ -76,3 +76,8 @@ def vmc(*children: Element, **settings: object) -> Element:
 def dmc(*children: Element, **settings: object) -> Element:
     """A section of diffusion Monte Carlo; with no `timestep`, the limit at zero time step."""
     return _section("dmc", children, settings)
+
+
+def relax(*children: Element, **settings: object) -> Element:
+    """A search for the nearest minimum of a Molecule's energy. The run then has a `relaxation`."""
+    return _section("relax", children, settings)

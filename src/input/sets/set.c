@@ -1,5 +1,6 @@
 /* A set's entries and its distinct members, and the <molecule> as one member sees it. */
 #include "formats/names.h"
+#include "input/estimators/types.h"
 #include "input/sets/set_reader.h"
 
 #include <string.h>
@@ -19,8 +20,8 @@ static mc_status refuse_misfits(const mc_reader *reader)
     if (!other) other = mc_child(reader->simulation, &mc_walker_set_rule);
     if (other)
         return mc_fail_at(reader->err, other->origin,
-                          "<%s> belongs to one system; expected none beside fragments, frames or a "
-                          "scan",
+                          "<%s> belongs to one system; expected none beside fragments, frames, a "
+                          "scan or a relaxation",
                           other->name);
     if (mc_get(molecule, "orbitals"))
         return mc_fail_at(reader->err, molecule->origin,
@@ -33,12 +34,38 @@ static mc_status refuse_misfits(const mc_reader *reader)
     return mc_molecule_check_source(molecule, reader->err);
 }
 
+static bool holds_forces(const mc_element *parent)
+{
+    return mc_child(parent, &mc_forces_estimator.rule) != NULL;
+}
+
+static bool section_asks_for_forces(const mc_element *qmc)
+{
+    MC_EACH_CHILD (list, qmc, &mc_estimators_rule)
+        if (holds_forces(list)) return true;
+    return holds_forces(qmc) || mc_get(qmc, "target_force_error");
+}
+
+/* Forces turn with a geometry, so congruent frames cannot then share a run. */
+static bool asks_for_forces(const mc_reader *reader)
+{
+    MC_EACH_CHILD (list, reader->simulation, &mc_estimators_rule)
+        if (holds_forces(list)) return true;
+    MC_EACH_CHILD (loop, reader->simulation, &mc_loop_rule)
+        MC_EACH_CHILD (qmc, loop, &mc_qmc_rule)
+            if (section_asks_for_forces(qmc)) return true;
+    MC_EACH_CHILD (qmc, reader->simulation, &mc_qmc_rule)
+        if (section_asks_for_forces(qmc)) return true;
+    return holds_forces(reader->shorthand);
+}
+
 static mc_status add_term(const mc_reader *reader, const mc_member *wanted, double factor,
                           mc_set_spec *set, mc_entry *entry)
 {
     const mc_atom_list *atoms = &wanted->atoms;
     int *partners = NULL, m = 0, t = 0;
     MC_TRY(MC_ALLOCATE(reader->arena, partners, atoms->count, reader->err));
+    if (!wanted->is_fragment && asks_for_forces(reader)) m = set->member_count;
     for (; m < set->member_count; m++) {
         const mc_member *known = &set->members[m];
         if (known->is_fragment == wanted->is_fragment &&
@@ -70,6 +97,7 @@ static mc_status begin_entry(const mc_reader *reader, mc_set_frame *frame, mc_se
     mc_atom_list *whole = &frame->atoms;
     *entry = (mc_entry){.label = frame->label, .distance = frame->distance};
     mc_status status = mc_molecule_settle_state(reader->shorthand, whole, reader->err);
+    entry->atoms = *whole;
     if (status == MC_OK && set->quantity != MC_SET_TOTAL)
         status = mc_divide_atoms(reader, whole, &parts->list, &parts->count);
     if (status == MC_BAD_INPUT)

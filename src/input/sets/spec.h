@@ -15,14 +15,25 @@ typedef struct {
 
 typedef struct {
     const char *label;
-    const char *fault; /* why it cannot be run, or NULL */
-    double distance;   /* of a scan, in bohr; else NaN */
-    int term_count;    /* the first term is the whole */
+    const char *fault;  /* why it cannot be run, or NULL */
+    mc_atom_list atoms; /* of the whole */
+    double distance;    /* of a scan, in bohr; else NaN */
+    int term_count;     /* the first term is the whole */
     int *members;
     double *factors;
 } mc_entry;
 
+/* <qmc method="relax">. Its set has one member, the start, and the search makes the others. */
+typedef struct {
+    mc_origin origin;
+    bool diffusion;                 /* the final forces are DMC's */
+    double bond_error, angle_error; /* in bohr and radians */
+    int most_geometries;
+    bool has_later_sections;
+} mc_relax_spec;
+
 typedef struct mc_set_spec {
+    const mc_relax_spec *relax; /* or NULL */
     mc_set_quantity quantity;
     int member_count, entry_count;
     mc_member *members;
@@ -37,7 +48,13 @@ typedef struct {
     bool has_anion;
 } mc_set_extremes;
 
+/* What a member of a relaxation runs, after its optimisation: rough forces by VMC, forces by the
+ * final method, or the sections that follow the relaxation. */
+typedef enum { MC_ROUGH_FORCES, MC_FINAL_FORCES, MC_LATER_SECTIONS } mc_relax_task;
+
 typedef struct mc_member_choice {
     const mc_member *member;
     mc_set_extremes extremes;
+    mc_relax_task task;
+    double target_force_error;
 } mc_member_choice;

@@ -122,6 +122,10 @@ static void complete_dmc(FILE *xml, const mc_element *qmc, mc_system_traits trai
         offer(xml, qmc, "branching_cutoff_scheme", "ZSGMA");
     if (traits.has_pseudopotential) offer(xml, qmc, "nonlocalmoves", "v1");
     if (!is_first) offer(xml, qmc, "forward_walking projection_time", "auto");
+    if (traits.relaxes && !mc_get(qmc, "timestep_fit")) { /* a shape hardly feels the time step */
+        offer_timestep(xml, qmc, long_timestep(traits));
+        return;
+    }
     if (!is_first && takes_limit(qmc)) {
         offer_limit(xml, qmc, traits, damped ? long_timestep(traits) : 2 * short_timestep(traits));
         return;

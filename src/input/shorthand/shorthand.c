@@ -168,6 +168,7 @@ static mc_status complete_sections(const mc_reader *reader, const mc_model_spec 
         traits.bare_charge = fmax(traits.bare_charge, others->bare_charge);
         traits.valence = fmax(traits.valence, others->valence);
         if (others->electrons > traits.electrons) traits.electrons = others->electrons;
+        traits.relaxes = reader->member->task == MC_FINAL_FORCES;
     }
     traits.averages_twists = mc_child(reader->simulation, &mc_twists_rule) != NULL;
     MC_EACH_CHILD (loop, reader->simulation, &mc_loop_rule)

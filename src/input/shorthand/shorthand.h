@@ -16,6 +16,7 @@ typedef struct {
     int electrons;      /* 0 for --init */
     bool has_pseudopotential;
     bool averages_twists;
+    bool relaxes; /* the section gives the final forces of a relaxation */
 } mc_system_traits;
 
 /* Makes room, for the caller to fill. */

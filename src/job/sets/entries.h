@@ -20,6 +20,11 @@ typedef struct {
     bool subtracts_bias;
 } mc_entry_value;
 
+static inline const char *mc_set_method(const mc_set_plan *plan, const mc_set_energies *energies)
+{
+    return plan->pattern.section_count == 0 ? "mean field" : energies->is_diffusion ? "dmc" : "vmc";
+}
+
 /* For each member that has finished. One whose file cannot be read has then failed. */
 void mc_read_members(mc_set_plan *plan, const mc_manifest *files, mc_set_energies *members);
 

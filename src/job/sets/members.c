@@ -3,7 +3,7 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "job/sets/lanes.h"
-#include "output/paths.h"
+#include "job/sets/member_launch.h"
 
 #include <math.h>
 #include <string.h>
@@ -40,56 +40,19 @@ static int find_neighbour(const workspace *work, int member)
     return NOWHERE;
 }
 
-/* The file is not among those that the run reads: a checkpoint has parameters of its own. */
-static mc_status borrow_jastrow(const workspace *work, int member, mc_arena *arena, mc_input *input,
-                                mc_error *err)
-{
-    const mc_section *last = NULL;
-    for (int k = 0; k < input->job.section_count; k++)
-        if (input->job.sections[k].method == MC_METHOD_OPTIMISE) last = &input->job.sections[k];
-    const int neighbour = find_neighbour(work, member);
-    if (!last || input->job.sections[0].method != MC_METHOD_OPTIMISE || neighbour == NOWHERE ||
-        work->options.check)
-        return MC_OK;
-    const mc_manifest names = mc_plan_of_part(work->runner->files, neighbour);
-    mc_named_values values = {.origin = last->origin};
-    mc_output_paths paths;
-    MC_TRY(mc_paths_find(&names, &paths, err));
-    MC_TRY(mc_arena_copy_text(arena, mc_paths_file(&paths, MC_FILE_PARAMETERS, last->series).text,
-                              &values.file, err));
-    const bool is_loaded = mc_overrides_load(&values, arena, &(mc_error){0}) == MC_OK;
-    if (mc_ranks_total(&work->ranks, !is_loaded) == 0) input->model.wavefunction.overrides = values;
-    return MC_OK;
-}
-
 static void launch_member(const workspace *work, int member, mc_part_outcome *outcome)
 {
     const mc_member_runner *runner = work->runner;
-    const mc_ranks *ranks = &work->ranks;
-    mc_error *err = &outcome->message;
+    mc_launch whole = *runner->launch;
+    whole.options = &work->options;
+    whole.ranks = &work->ranks;
+    whole.device = &work->device;
     mc_arena arena = {0};
     mc_input input;
-    mc_device device;
-    const mc_launch_part part = {.input = &input,
-                                 .role = MC_ONE_MEMBER,
-                                 .twist = member,
-                                 .reason = err->text,
-                                 .twist_count = 1};
-    const mc_launch launch = {.options = &work->options,
-                              .device = &device,
-                              .ranks = ranks,
-                              .path = runner->launch->path,
-                              .in_ensemble = runner->launch->in_ensemble,
-                              .index = runner->launch->index,
-                              .queued = true,
-                              .part = &part};
-    mc_status status =
-        mc_ranks_agree(ranks, mc_set_member_input(runner->plan, member, &arena, &input, err), err);
-    if (status == MC_OK)
-        status = mc_device_for_input(&work->options, ranks, &input, &work->device, &device, err);
-    if (status == MC_OK) status = borrow_jastrow(work, member, &arena, &input, err);
-    outcome->status = status;
-    mc_part_run(runner->run_part, &launch, outcome);
+    outcome->status = mc_set_member_input(runner->plan, member, &arena, &input, &outcome->message);
+    const mc_member_order order = {&whole, runner->run_part, runner->files, member,
+                                   find_neighbour(work, member)};
+    mc_member_launch(&order, &arena, &input, outcome);
     mc_arena_release(&arena);
 }
 

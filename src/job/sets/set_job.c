@@ -4,7 +4,10 @@
 #include "drivers/restart.h"
 #include "input/fingerprint.h"
 #include "job/sets/members.h"
+#include "job/sets/set_frames.h"
 #include "job/sets/set_results.h"
+#include "job/sets/xyz_files.h"
+#include "output/paths.h"
 
 /* Each time step takes two or three rounds. */
 enum { MOST_ROUNDS = 4 * MC_MAX_TIMESTEPS };
@@ -81,8 +84,12 @@ static mc_status open_results(workspace *work, mc_error *err)
     MC_TRY(mc_choose_seed(launch->options, job, goes_on ? &earlier_seed : NULL, &files->seed, err));
     work->plan.seed = files->seed;
     mc_log("Seed %llu, from which each system draws its own", (unsigned long long)files->seed);
+    const bool has_frames = work->plan.spec->quantity == MC_SET_TOTAL;
+    if (has_frames) MC_TRY(mc_xyz_file_check(files, MC_RESULTS_XYZ, err));
     MC_TRY(mc_whole_results_open(files, goes_on, &work->output, err));
     MC_TRY(mc_whole_results_commence(work->output, count, resumes, err));
+    if (has_frames && !resumes)
+        MC_TRY(mc_back_up_file(mc_xyz_file(files, MC_RESULTS_XYZ).text, err));
     MC_TRY(mc_describe_whole(launch, work->output, err));
     return mc_set_store(work->output, files, &work->plan, NULL, err);
 }
@@ -121,7 +128,8 @@ static mc_status end_round(workspace *work, bool may_steer, mc_error *err)
         mc_set_report(&work->files, plan, work->energies);
     else
         mc_log("The target_error needs more of these:");
-    return mc_set_store(work->output, &work->files, plan, work->energies, err);
+    MC_TRY(mc_set_store(work->output, &work->files, plan, work->energies, err));
+    return mc_set_write_frames(&work->files, plan, work->energies, err);
 }
 
 static mc_status run_rounds(workspace *work, mc_error *err)

@@ -1,12 +1,9 @@
 #include "job/sets/set_plan.h"
 
-#include "base/log.h"
 #include "formats/molecule.h"
-#include "job/part.h"
+#include "job/sets/member_launch.h"
 #include "statistics/difference.h"
 #include "statistics/timestep_check.h"
-
-#include <string.h>
 
 /* A step's cost goes as this power of the electrons, and the variance as the sum of the ions'
  * squared charges. The best shares are a flat minimum, so that is near enough; timings would make
@@ -30,19 +27,12 @@ static void size_up(const mc_molecule *molecule, mc_member_plan *member, mc_set_
     extremes->has_anion |= mc_molecule_charge(molecule) < 0;
 }
 
-/* The members' readings give the same warnings many times over. */
 static mc_status read_quietly(const mc_set_plan *plan, int member, mc_arena *arena, mc_input *input,
                               mc_error *err)
 {
-    const mc_member_choice choice = {&plan->spec->members[member], plan->extremes};
-    mc_context silent = {0};
-    mc_context *const own = mc_context_switch(&silent);
-    const mc_status status = mc_input_read_member(plan->input, &choice, arena, input, err);
-    mc_context_switch(own);
-    char *rest = silent.warnings;
-    for (const char *line; (line = strsep(&rest, "\n"));)
-        if (!strstr(mc_warnings(), line)) mc_warn("%s", line);
-    return status;
+    const mc_member_choice choice = {.member = &plan->spec->members[member],
+                                     .extremes = plan->extremes};
+    return mc_member_read(plan->input, &choice, arena, input, err);
 }
 
 static void survey_members(mc_set_plan *plan)

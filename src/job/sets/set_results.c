@@ -1,5 +1,6 @@
 #include "job/sets/set_results.h"
 
+#include "base/constants.h"
 #include "base/log.h"
 #include "output/results.h"
 #include "output/summary/estimate_record.h"
@@ -10,7 +11,8 @@
 #include <string.h>
 
 /* In one hartree; CODATA 2018, and the thermochemical calorie. */
-static const double KCAL_PER_MOL = 2625.4996394799 / 4.184, MILLIELECTRONVOLTS = 27211.386245988;
+static const double KCAL_PER_MOL = 2625.4996394799 / 4.184,
+                    MILLIELECTRONVOLTS = 1e3 * MC_EV_PER_HARTREE;
 
 static const char *const QUANTITIES[] = {"total", "interaction", "atomisation"};
 static const char *const TITLES[] = {"Total energy", "Interaction energy", "Atomisation energy"};
@@ -88,18 +90,13 @@ static void store_list(mc_hdf5 *draft, const char *group, const char *name, hid_
                   (mc_hdf5_shape){1, {(hsize_t)count}}, values);
 }
 
-static const char *method_of(const mc_set_plan *plan, const mc_set_energies *sum)
-{
-    return plan->pattern.section_count == 0 ? "mean field" : sum->is_diffusion ? "dmc" : "vmc";
-}
-
 static void store_value(mc_hdf5 *draft, const char *group, const mc_set_plan *plan,
                         const mc_entry_value *value)
 {
     const mc_set_energies *sum = &value->sum;
     mc_estimate_store(draft, group, &sum->final, "hartree");
     mc_hdf5_set_text(draft, group, "quantity", QUANTITIES[plan->spec->quantity]);
-    mc_hdf5_set_text(draft, group, "method", method_of(plan, sum));
+    mc_hdf5_set_text(draft, group, "method", mc_set_method(plan, sum));
     mc_hdf5_set_integer(draft, group, "complete", true);
     mc_hdf5_set_real(draft, group, "mean_field", sum->mean_field);
     if (sum->is_diffusion) mc_hdf5_set_real(draft, group, "timestep", sum->timestep);

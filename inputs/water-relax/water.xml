@@ -1,0 +1,4 @@
+<simulation>
+  <molecule xyz="water.xyz" method="lda" basis="ccecp-cc-pvtz" pseudopotential="ccecp"/>
+  <qmc method="relax"/>
+</simulation>

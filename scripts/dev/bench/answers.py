@@ -31,7 +31,7 @@ def main() -> None:
     arguments = parser.parse_args()
     inputs = {
         "water": systems.molecule(systems.WATER_ATOMS),
-        "water-methane": systems.molecule(systems.WATER_METHANE_ATOMS),
+        "water-methane": systems.molecule(systems.WATER_METHANE_ATOMS, method="lda"),
         "benzene": systems.molecule(systems.BENZENE_ATOMS, DLA="yes"),
         "diamond-64": systems.crystal(2, systems.INPUTS / "diamond/diamond-2x2x2.h5"),
     }

@@ -98,13 +98,23 @@ static bool repeats(const mc_optimiser_state *state, const mc_problem *problem, 
             state->samples <= first_samples(problem));
 }
 
+/* One configuration at a node that has moved can blur the judgement, so that it hides a gain. */
+static bool is_unclear(const mc_problem *problem, double variance, double samples,
+                       const mc_update *update)
+{
+    const mc_comparison *found = &update->comparison;
+    return problem->has_angles && fabs(found->change) <= 2 * found->error &&
+           found->error > noise_of(problem, variance) / samples;
+}
+
 void mc_budget_advance(mc_optimiser_state *state, const mc_problem *problem, double variance,
                        const mc_update *update)
 {
     const double samples = (double)state->samples;
     const double steps = problem->asked ? 0 : steps_of(&problem->purpose, variance);
     state->work += work_of(problem, samples);
-    state->rejections = update->accepted ? 0 : state->rejections + 1;
+    const bool unclear = is_unclear(problem, variance, samples, update);
+    state->rejections = update->accepted && !unclear ? 0 : state->rejections + 1;
     const bool is_first = state->pass == 1 && update->accepted;
     if (is_first || repeats(state, problem, variance, steps, update)) return;
 
@@ -121,7 +131,8 @@ void mc_budget_advance(mc_optimiser_state *state, const mc_problem *problem, dou
     /* One rejection may be a spike's doing, among few samples, or that of too long a step. */
     const bool overshot =
         update->comparison.change > 2 * update->comparison.error && most >= samples;
-    const bool retries = !update->accepted && state->rejections < MOST_REJECTIONS &&
-                         (overshot || state->samples <= first_samples(problem));
+    const bool doubted =
+        !update->accepted && (overshot || state->samples <= first_samples(problem));
+    const bool retries = (doubted || unclear) && state->rejections < MOST_REJECTIONS;
     state->converged = state->pass >= FEWEST_PASSES && !retries;
 }

@@ -25,6 +25,7 @@ typedef struct {
     int64_t walkers;
     int64_t capacity; /* the most samples in a pass */
     int64_t asked;    /* the full sample, if the input gives it; else 0 */
+    bool has_angles;
     bool short_steps; /* the method needs many passes, and averages their noise */
     mc_purpose purpose;
 } mc_problem;

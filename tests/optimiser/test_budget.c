@@ -65,6 +65,25 @@ static void samples_that_are_asked_for_are_taken(void **state)
     assert_int_equal(run(&problem, 0.1, 0.1).state.samples, 32768);
 }
 
+/* The passes until the search ends, if each is accepted with a gain of half its error. */
+static int passes_with_error(bool has_angles, double error)
+{
+    const mc_problem problem = {100, 8, 16, 1 << 20, .asked = 1 << 20, .has_angles = has_angles};
+    mc_optimiser_state state = {.pass = 5, .samples = problem.asked};
+    for (; !state.converged && state.pass < 20; state.pass++)
+        mc_budget_advance(&state, &problem, 0.2,
+                          &(mc_update){true, {.change = -error / 2, .error = error}, 1, 1});
+    return state.pass - 5;
+}
+
+static void a_blurred_judgement_of_a_rotation_is_repeated_once(void **state)
+{
+    (void)state;
+    assert_int_equal(passes_with_error(true, 1e-3), 2);
+    assert_int_equal(passes_with_error(true, 1e-6), 1);
+    assert_int_equal(passes_with_error(false, 1e-3), 1);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -72,6 +91,7 @@ int main(void)
         cmocka_unit_test(a_brief_purpose_still_gets_a_sound_wave_function),
         cmocka_unit_test(with_no_purpose_the_energy_converges),
         cmocka_unit_test(samples_that_are_asked_for_are_taken),
+        cmocka_unit_test(a_blurred_judgement_of_a_rotation_is_repeated_once),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -116,6 +116,7 @@ static mc_problem problem_of(const workspace *work)
                         .walkers = walkers,
                         .capacity = moves_nodes ? in_rounds : walkers * sampler->fit->sample_steps,
                         .asked = asked,
+                        .has_angles = work->samples.rotation_count > 0,
                         .short_steps = !forms_matrices(work),
                         .purpose = moves_nodes ? (mc_purpose){0} : sampler->fit->purpose};
 }
@@ -212,6 +213,15 @@ static mc_status compare(void *context, const double *step, mc_comparison *compa
     return MC_OK;
 }
 
+/* A gain that is the size of the noise has a signal of about sqrt(P share) / 2, and all of a
+ * rotation's gain may be that small. */
+static double judged_share(const workspace *work)
+{
+    if (!work->section.optimiser.automatic) return 0.25;
+    if (work->samples.rotation_count == 0) return 0.125;
+    return fmin(fmax(128.0 / work->samples.count, 0.125), 0.5);
+}
+
 /* The step is judged on fresh configurations, since those that it was fitted to would flatter it.
  */
 static bool find_step(workspace *work, mc_update *update)
@@ -219,7 +229,7 @@ static bool find_step(workspace *work, mc_update *update)
     mc_sampler *sampler = work->sampler;
     const mc_optimiser_spec *spec = &work->section.optimiser;
     mc_pass *pass = work->pass;
-    const double share = spec->automatic ? 0.125 : 0.25;
+    const double share = judged_share(work);
     const double most = work->selection->moves_nodes
                             ? MOST_TO_JUDGE * MC_MOST_NODAL_SAMPLES / MC_MOST_AUTOMATIC_SAMPLES
                             : MOST_TO_JUDGE;

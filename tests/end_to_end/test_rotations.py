@@ -177,7 +177,7 @@ def test_an_excited_determinant_does_not_fall_into_its_hole(mcrun):
     assert 'size="1" spare="2"' in (run.folder / "he.s000.opt.xml").read_text()
 
 
-BRIEF = loop(1, vary="orbitals jastrow", samples=2048, blocks=1, shift_s=4)
+BRIEF = automatic(vary="orbitals jastrow", samples=2048, blocks=2)
 
 
 def test_a_later_run_of_a_molecule_takes_the_orbitals_from_opt_xml(mcrun, tmp_path):
@@ -237,7 +237,7 @@ def test_a_run_that_stops_after_every_pass_equals_an_unbroken_one(mcrun):
 def test_a_resumed_run_may_gain_a_section_that_varies_the_orbitals(mcrun, tmp_path):
     lay_out(tmp_path / "run")
     first = loop(1, samples=512, blocks=1)
-    mcrun(molecule(first))
+    mcrun(molecule(first), "--seed", 1)
     run = mcrun(molecule(first, BRIEF), "--resume")
     assert "Resuming" in run.stdout and stored(run, "spo-up", 1).any()
 

@@ -54,7 +54,10 @@ void MC_REAL_NAME(mc_force_operator_passes)(const mc_force_batch *batch)
     const mc_force_tables *t = &batch->tables;
     for (int s = 0; s < t->set_count; s++) fold(batch, s, batch->y, batch->sets[s].folded_y);
     for (int ion = 0; ion < t->ion_count; ion++)
-        for (int i = 0; i < t->electrons; i++) mc_force_operate(batch, i, ion);
+        for (int i = 0; i < t->electrons; i++) {
+            mc_force_operate(batch, i, ion);
+            mc_force_operate_at_points(batch, i, ion);
+        }
     for (int s = 0; s < t->set_count; s++) {
         const mc_force_set *set = &t->sets[s];
         multiply(set->orbitals, t->electrons, set->functions, set->transposed, set->functions,

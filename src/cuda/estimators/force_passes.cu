@@ -16,7 +16,7 @@ inline namespace MC_PRECISION_NAMES
 namespace
 {
 
-constexpr int THREADS = 128;
+constexpr int THREADS = 128, RESIDENT_TEAMS = 3, SORTED_TOGETHER = 512;
 
 __forceinline__ __device__ int own_item()
 {
@@ -36,6 +36,32 @@ template <void pass(const mc_force_batch *batch, int electron, int row)>
 __global__ void __launch_bounds__(THREADS) with_row(MC_CONSTANT mc_force_batch batch, int items)
 {
     if (own_item() < items) pass(&batch, own_item(), (int)blockIdx.y);
+}
+
+/* For a pass whose work goes with an electron's spheres. */
+template <void pass(const mc_force_batch *batch, int electron, int row)>
+__global__ void __launch_bounds__(THREADS, RESIDENT_TEAMS)
+    in_order(MC_CONSTANT mc_force_batch batch, int items)
+{
+    if (own_item() < items) pass(&batch, batch.order[own_item()], (int)blockIdx.y);
+}
+
+/* Sorts neighbouring electrons by their number of spheres, so that a warp's lanes have as much to
+ * do and still read neighbouring entries. */
+__global__ void __launch_bounds__(SORTED_TOGETHER)
+    sort_by_spheres(MC_CONSTANT mc_force_batch batch, int items)
+{
+    constexpr int MOST = 3;
+    const mc_team team;
+    int placed = (int)blockIdx.x * SORTED_TOGETHER;
+    const int electron = placed + team.rank;
+    const mc_force_electron *own = &batch.electrons[electron < items ? electron : 0];
+    const int spheres =
+        electron < items ? mc_clamp(own->end_sphere - own->first_sphere, 0, MOST) : -1;
+    for (int count = MOST; count >= 0; count--) {
+        const int place = team.running_sum((int)(spheres == count), placed);
+        if (spheres == count) batch.order[place] = electron;
+    }
 }
 
 template <void pass(const mc_force_batch *batch, int electron)>
@@ -141,13 +167,15 @@ void mc_force_jastrow_passes(mc_queue &queue, const mc_crowd &crowd, const mc_fo
     const mc_force_tables &t = batch.tables;
     const int electrons = crowd.walkers * t.electrons;
     launch(queue, place, batch, electrons, 1, crowd);
-    launch(queue, with_row<mc_force_two_body>, batch, electrons, t.slices);
-    launch(queue, with_row<mc_force_one_body>, batch, electrons, t.ion_count);
+    queue.launch(sort_by_spheres, dim3(mc_divide_up(electrons, SORTED_TOGETHER)), SORTED_TOGETHER,
+                 mc_team_memory(SORTED_TOGETHER).bytes, batch, electrons);
+    launch(queue, in_order<mc_force_two_body>, batch, electrons, t.slices);
+    launch(queue, in_order<mc_force_one_body>, batch, electrons, t.ion_count);
     launch(queue, tally_sites, batch, crowd.walkers * MC_SITE_TALLIES, t.site_count);
     if (t.site_count > 0)
-        launch(queue, with_row<mc_force_separable>, batch, electrons, t.ion_count);
+        launch(queue, in_order<mc_force_separable>, batch, electrons, t.ion_count);
     if (t.three_body_count > 0)
-        launch(queue, with_row<mc_force_three_body>, batch, electrons, t.ion_count);
+        launch(queue, in_order<mc_force_three_body>, batch, electrons, t.ion_count);
 }
 
 void mc_force_operator_passes(mc_queue &queue, int walkers, const mc_force_batch &batch)
@@ -157,6 +185,8 @@ void mc_force_operator_passes(mc_queue &queue, int walkers, const mc_force_batch
     for (int s = 0; s < t.set_count; s++)
         fold(queue, walkers, batch, s, batch.y, batch.sets[s].folded_y);
     launch(queue, with_row<mc_force_operate>, batch, electrons, t.ion_count);
+    if (t.most_spheres > 0)
+        launch(queue, in_order<mc_force_operate_at_points>, batch, electrons, t.ion_count);
     for (int s = 0; s < t.set_count; s++) {
         const mc_force_set &set = t.sets[s];
         queue.multiply(1, set.orbitals, electrons, set.functions, 1,

@@ -65,6 +65,7 @@ typedef struct MC_REAL_NAME(mc_force_batch) {
     mc_force_matrices sets[MC_SPINS];
     mc_real *responses; /* [walkers][2][3 ions]: what dC/dR adds to the slopes of E_L and ln Psi */
     mc_force_warp *warps; /* [walkers][electrons] */
+    int *order; /* [walkers][electrons]: in which a GPU takes them where their spheres count */
 } mc_force_batch;
 
 MC_INLINE int mc_force_rows(const mc_force_tables *tables)
@@ -104,6 +105,7 @@ static inline size_t mc_force_batch_lay_out(mc_force_batch *batch, int capacity,
     MC_TAKE(batch->tallies, mc_separable_tally, t->site_count * MC_SPINS * MC_SEPARABLE_RADIALS);
     MC_TAKE(batch->responses, mc_real, 2 * 3 * t->ion_count);
     MC_TAKE(batch->warps, mc_force_warp, t->electrons);
+    MC_TAKE(batch->order, int, t->electrons);
     MC_TAKE(batch->y, mc_real, n * t->pitch);
     MC_TAKE(batch->b, mc_real, n * t->pitch);
     MC_TAKE(batch->z, mc_real, n * t->pitch);

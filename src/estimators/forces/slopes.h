@@ -20,10 +20,11 @@ MC_INLINE mc_radial_slopes mc_slopes_by_square(const mc_real u[4], mc_real r)
 
 /* The degree may be a variable, for which a host compiler must not be made to unroll. */
 #ifdef __CUDA_ARCH__
-#define MC_EACH_MONOMIAL(m, l) MC_UNROLLED_FOR (m, mc_shell_size(l))
+#define MC_DEVICE_UNROLLED_FOR MC_UNROLLED_FOR
 #else
-#define MC_EACH_MONOMIAL(m, l) for (int m = 0; (m) < mc_shell_size(l); (m)++)
+#define MC_DEVICE_UNROLLED_FOR(k, count) for (int k = 0; (k) < (count); (k)++)
 #endif
+#define MC_EACH_MONOMIAL(m, l) MC_DEVICE_UNROLLED_FOR(m, mc_shell_size(l))
 
 typedef struct {
     int of[3];

@@ -165,6 +165,7 @@ static const mc_force_species *list_species(builder *b, const mc_hamiltonian *h)
 static void list_basis(builder *b, const mc_lcao *lcao, mc_force_set *set)
 {
     int *first_shell = allocate(b, lcao->centre_count + 1, sizeof *first_shell);
+    mc_real *cutoffs = allocate(b, lcao->centre_count, sizeof *cutoffs);
     mc_force_shell *shells = allocate(b, lcao->shell_count, sizeof *shells);
     mc_force_primitive *primitives = allocate(b, lcao->primitive_count, sizeof *primitives);
     if (b->status != MC_OK) return;
@@ -179,6 +180,7 @@ static void list_basis(builder *b, const mc_lcao *lcao, mc_force_set *set)
                                      s->first_primitive + s->primitive_count,
                                      s->slater,
                                      (mc_real)(rounds ? s->float_cutoff : s->cutoff)};
+        cutoffs[s->centre] = fmax(cutoffs[s->centre], shells[k].cutoff);
     }
     for (int k = 0; k < lcao->primitive_count; k++) {
         const mc_primitive *p = &lcao->primitives[k];
@@ -186,6 +188,7 @@ static void list_basis(builder *b, const mc_lcao *lcao, mc_force_set *set)
                                              (mc_real)(-p->exponent / log(2.0)), (mc_real)p->power};
     }
     set->first_shell = keep(b, first_shell, lcao->centre_count + 1, sizeof *first_shell);
+    set->cutoffs = keep(b, cutoffs, lcao->centre_count, sizeof *cutoffs);
     set->shells = keep(b, shells, lcao->shell_count, sizeof *shells);
     set->primitives = keep(b, primitives, lcao->primitive_count, sizeof *primitives);
 }

@@ -72,6 +72,7 @@ typedef struct MC_REAL_NAME(mc_force_set) {
     int first_electron, electrons;
     int orbitals, functions;
     const int *first_shell; /* [ions + 1] */
+    const mc_real *cutoffs; /* [ions]: the longest of their shells' */
     const mc_force_shell *shells;
     const mc_force_primitive *primitives;
     const mc_real *coefficients, *transposed; /* C as [functions][orbitals], and C^T */

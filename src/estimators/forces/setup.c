@@ -6,7 +6,7 @@
 
 /* bohr. The bias goes as its cube, and the variance as its inverse. An electron's velocity is Z at
  * a nucleus, which must not pass for a node. */
-static const double NODE_DISTANCE = 0.04, NODE_DISTANCE_TIMES_CHARGE = 0.25;
+static const double NODE_DISTANCE = 0.1, NODE_DISTANCE_TIMES_CHARGE = 0.25;
 
 static const char *obstacle(const mc_subject *subject)
 {

@@ -19,6 +19,10 @@ enum { FEWEST_UNTARGETED = 256, MOST_UNTARGETED = 4096 };
 /* The imaginary time, in 1/hartree, below which a series cannot show that it has met its target. */
 static const double SHORTEST_SERIES = 25;
 
+/* The standard deviation of one VMC sample of a force, in hartree/bohr, at the least. */
+static const double FORCE_SPREAD = 0.7;
+enum { FORCE_BLOCKS = 40, FEWEST_FOR_FORCES = 1024 };
+
 enum { SHORTEST_CHAIN = 4096 }; /* sweeps: long beside the transient of a walker's start */
 
 const char *mc_method_name(mc_method method)
@@ -67,11 +71,23 @@ static double walkers_for_length(const mc_section *section, double bias)
     return fmin(fmax(bias * time / pow(UNTARGETED_BIAS, 2), FEWEST_UNTARGETED), MOST_UNTARGETED);
 }
 
+/* Rough forces, as on the way to a minimum, would be far overshot by the shortest series of a full
+ * device. */
+static int64_t variational_walkers(const mc_section *section, const mc_schedule_setting *setting)
+{
+    if (!section->force_target.alone) return setting->auto_walkers;
+    const double samples =
+        pow(FORCE_SPREAD / (section->force_target.ratio * section->target_error), 2);
+    const double useful =
+        fmax(samples / (FORCE_BLOCKS * (double)section->steps), FEWEST_FOR_FORCES);
+    return (int64_t)fmin(fmax(round(useful), setting->ranks), setting->auto_walkers);
+}
+
 /* DMC takes the walkers that keep its bias small, and more only while they fill the device and the
  * shortest series does not overshoot the target. */
 static int64_t chosen_walkers(const mc_section *section, const mc_schedule_setting *setting)
 {
-    if (section->method != MC_METHOD_DMC) return setting->auto_walkers;
+    if (section->method != MC_METHOD_DMC) return variational_walkers(section, setting);
     const mc_extrapolation *list = &section->extrapolation;
     /* The twists' errors average out, but their biases do not. */
     const double own = section->average_error > 0 ? section->average_error : section->target_error;

@@ -75,6 +75,16 @@ def test_a_translation_changes_nothing_in_any_sample(mcrun, saves):
     assert abs(mean) < 4 * error and error < estimate(run, "energy")[1] / 10
 
 
+def test_every_geometry_gets_the_same_backflow(mcrun, saves):
+    """Its cutoff must fit the smaller cell, and the translated crystal shows any other mismatch."""
+    eta = '<correlation size="3"><coefficients id="b">0.1 0.05 0.02</coefficients></correlation>'
+    backflow = f'<backflow><transformation type="e-e">{eta}</transformation></backflow>'
+    text = crystal(saves, "shifted small", vmc(2, blocks=16), attributes='meshfactor="3"')
+    run = mcrun(text.replace("</crystal>", f"{backflow}</crystal>"))
+    mean, error = estimate(run, "distortions/Difference_1")
+    assert abs(mean) < 4 * error and error < estimate(run, "energy")[1] / 10
+
+
 def test_a_twist_average_keeps_the_common_symmetry_and_gives_the_frequency(mcrun, saves):
     run = mcrun(crystal(saves, "out in", "<twists/>", vmc(2, blocks=16)))
     found = read_hdf5(run.folder / "si.results.h5")

@@ -157,9 +157,11 @@ MC_INLINE void mc_lay_out_work(const mc_backflow_tables *t, mc_work_purpose purp
     MC_RESERVE(w->blocks, energy * count, true);
     for (int spin = 0; spin < MC_SPINS; spin++)
         MC_RESERVE(w->spins[spin].trial, moves * sizes[spin], true);
+    /* A move among plane waves is seldom of low rank, and then reads only its own inverse. */
+    const bool updates = energy || !t->has_waves;
     for (int spin = 0; spin < MC_SPINS; spin++)
-        MC_RESERVE(w->spins[spin].inverse, sizes[spin], true);
-    MC_RESERVE(w->small, moves * n * (rank | 1), true);
+        MC_RESERVE(w->spins[spin].inverse, sizes[spin], updates);
+    MC_RESERVE(w->small, moves * n * (rank | 1), updates);
     for (int spin = 0; spin < MC_SPINS; spin++) {
         MC_RESERVE(w->spins[spin].overlaps, 3 * energy * sizes[spin], !derivatives);
         MC_RESERVE(w->spins[spin].jets,

@@ -224,22 +224,18 @@ size_t sweep_memory(const mc_spin_block &, const mc_orbital_set &, int, int)
     return 0;
 }
 
-/* A warp takes 32 electrons of a spin. Its room on chip lets 8 warps be resident, or 16 in a sweep
- * of plane waves, which waits for arithmetic alone. */
+/* A warp takes 32 electrons of a spin. Its room on chip holds the matrices that its lanes read by
+ * rows, which in global memory would take a sector for each lane. */
 void lay_out_scratch(const mc_device_model &model, mc_kernel_layout &plan, mc_slices &slices)
 {
-    constexpr size_t ROOM = 27 << 10, ROOM_FOR_WAVES = 11 << 10, MOST_ROOM = 44 << 10;
+    constexpr size_t ROOM = 44 << 10;
     const mc_backflow_tables &tables =
         *static_cast<const mc_backflow_tables *>(model.backflow_on_host);
     mc_backflow_scratch &at = plan.scratch.backflow;
     at.threads = mc_threads_for(model.largest_order(), MOST_THREADS);
     size_t slow = 0;
     for (int k = 0; k < 2 + plan.differentiates; k++) {
-        const size_t room =
-            (k == 0 && tables.has_waves ? ROOM_FOR_WAVES * sizeof(mc_value) / sizeof(float)
-                                        : ROOM) *
-            (at.threads / MC_WARP);
-        mc_work_memory memory = {nullptr, nullptr, room < MOST_ROOM ? room : MOST_ROOM, 0, 0};
+        mc_work_memory memory = {nullptr, nullptr, ROOM, 0, 0};
         mc_backflow_work unused;
         mc_lay_out_work(&tables, PURPOSES[k], at.threads, &memory, &unused);
         at.fast_bytes[k] = memory.fast_bytes;

@@ -28,6 +28,10 @@ void dpstrf_(const char *half, const int *n, double *a, const int *stride, int *
              const double *tolerance, double *work, int *info, size_t half_length);
 void dtrtri_(const char *half, const char *diagonal, const int *n, double *a, const int *stride,
              int *info, size_t half_length, size_t diagonal_length);
+void dgeev_(const char *left_job, const char *right_job, const int *n, double *a, const int *stride,
+            double *real, double *imaginary, double *left, const int *left_stride, double *right,
+            const int *right_stride, double *work, const int *work_size, int *info,
+            size_t left_length, size_t right_length);
 void dsyev_(const char *job, const char *half, const int *n, double *a, const int *stride,
             double *values, double *work, const int *work_size, int *info, size_t job_length,
             size_t half_length);

@@ -68,6 +68,7 @@ mc_status mc_hand_over(const mc_run *run, const mc_counts *counts, int index, in
                       .recompute_interval = run->options.mixed ? RECOMPUTE_INTERVAL_MIXED
                                                                : RECOMPUTE_INTERVAL_DOUBLE};
     state.optimiser = before->optimiser;
+    state.ladder = before->ladder;
     if (section->method == MC_METHOD_OPTIMISE) {
         const bool same_loop = index > 0 && section->loop && section[-1].loop == section->loop;
         state.optimiser =

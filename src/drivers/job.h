@@ -22,6 +22,9 @@ typedef enum { MC_PROPAGATOR_QMCPACK, MC_PROPAGATOR_DAMPED } mc_propagator;
 /* branching_cutoff_scheme */
 typedef enum { MC_CUTOFF_CLASSIC, MC_CUTOFF_DRV, MC_CUTOFF_ZSGMA, MC_CUTOFF_YL } mc_cutoff_scheme;
 
+/* spin_squared */
+typedef enum { MC_SPIN_IF_EXCITED, MC_SPIN_NEVER, MC_SPIN_ALWAYS } mc_spin_request;
+
 /* refenergy_update_scheme */
 typedef enum { MC_HISTORY_UNLIMITED, MC_HISTORY_LIMITED } mc_history_scheme;
 
@@ -65,7 +68,8 @@ typedef struct {
     int substeps;         /* >= 1; VMC only */
     int estimator_period; /* >= 1 */
     int crowds;
-    uint64_t estimators; /* bit k: it measures the job's estimator k */
+    mc_spin_request spin_squared; /* not in DMC */
+    uint64_t estimators;          /* bit k: it measures the job's estimator k */
     int64_t samples;
     double timestep;      /* 1/hartree; > 0 in DMC, >= 0 in VMC */
     double drift_a;       /* drift_UNR_a, > 0 */

@@ -58,6 +58,11 @@ static const struct {
     {"optimiser/work", MC_STORED_DOUBLE, offsetof(mc_state, optimiser.work)},
     {"optimiser/rejections", MC_STORED_INT64, offsetof(mc_state, optimiser.rejections)},
     {"optimiser/converged", MC_STORED_INT64, offsetof(mc_state, optimiser.converged)},
+    {"ladder/suspected", MC_STORED_INT64, offsetof(mc_state, ladder.suspected)},
+    {"ladder/surveyed", MC_STORED_INT64, offsetof(mc_state, ladder.surveyed)},
+    {"ladder/count", MC_STORED_INT64, offsetof(mc_state, ladder.count)},
+    {"ladder/current", MC_STORED_INT64, offsetof(mc_state, ladder.current)},
+    {"ladder/parts", MC_STORED_INT64, offsetof(mc_state, ladder.parts)},
 };
 enum { FIELD_COUNT = sizeof FIELDS / sizeof *FIELDS };
 _Static_assert(sizeof(mc_state) == FIELD_COUNT * sizeof(int64_t) + sizeof(mc_mixture_state),
@@ -71,6 +76,13 @@ static const char RANK_COUNTS[] = "walkers_on_rank", HISTORY[] = "dmc/history";
 
 /* The wave function's, and then the best so far. Only a run with an optimiser has them. */
 static const char PARAMETERS[] = "optimiser/parameters";
+
+static const char STATES[] = "ladder/states"; /* only of an excited state */
+
+static int state_numbers(const mc_snapshot *snapshot)
+{
+    return (int)(snapshot->state.ladder.count + 1) * (snapshot->parameter_count + MC_STATE_FACTS);
+}
 
 static const char MIXED[] = "precision/mixed", SINGLE_TABLES[] = "precision/single_tables";
 
@@ -115,6 +127,9 @@ static mc_status put_state(const mc_run *run, const mc_snapshot *snapshot, const
     if (snapshot->parameters)
         mc_checkpoint_put(checkpoint, PARAMETERS, MC_STORED_DOUBLE, 2 * snapshot->parameter_count,
                           snapshot->parameters);
+    if (snapshot->state.ladder.count > 0)
+        mc_checkpoint_put(checkpoint, STATES, MC_STORED_DOUBLE, state_numbers(snapshot),
+                          snapshot->states);
     return mc_section_record_put(checkpoint, run->job, (int)snapshot->state.section, err);
 }
 
@@ -167,6 +182,8 @@ static bool is_sane(const mc_state *state, mc_checkpoint_facts facts)
            within(state->sweep, 0, large) && within(state->control.step, 0, large) &&
            within(state->rollbacks, 0, large) && within(state->history_steps, 0, large) &&
            within(state->rollbacks_left, 0, MC_MAX_ROLLBACKS) && state->recompute_interval >= 1 &&
+           within(state->ladder.count, 0, MC_MOST_LOWER_STATES) &&
+           within(state->ladder.current, 0, state->ladder.count) &&
            within(state->optimiser.pass, 0, large) && within(state->optimiser.samples, 0, large);
 }
 
@@ -307,6 +324,22 @@ static mc_status load_parameters(const mc_run *run, mc_checkpoint *checkpoint,
     return legal ? MC_OK : refuse_damage(run->job, err);
 }
 
+static mc_status load_states(const mc_run *run, mc_checkpoint *checkpoint, mc_snapshot *snapshot,
+                             mc_error *err)
+{
+    const int64_t lower = snapshot->state.ladder.count;
+    if (lower == 0) return MC_OK;
+    if (!snapshot->parameters) return refuse_damage(run->job, err);
+    MC_TRY(mc_ranks_agree(run->ranks, mc_snapshot_reserve_states(snapshot, lower, err), err));
+    mc_checkpoint_get(checkpoint, STATES, MC_STORED_DOUBLE, state_numbers(snapshot),
+                      snapshot->states);
+    mc_ranks_broadcast(run->ranks, 0, snapshot->states, sizeof(double) * state_numbers(snapshot));
+    for (int64_t k = 0; k <= lower; k++)
+        if (!mc_parameters_legal(&run->setup->parameters, mc_snapshot_state(snapshot, k)))
+            return refuse_damage(run->job, err);
+    return MC_OK;
+}
+
 mc_status mc_restart_load(const mc_run *run, mc_checkpoint *checkpoint, mc_snapshot *snapshot,
                           mc_error *err)
 {
@@ -320,6 +353,7 @@ mc_status mc_restart_load(const mc_run *run, mc_checkpoint *checkpoint, mc_snaps
         mc_checkpoint_get(checkpoint, HISTORY, MC_STORED_DOUBLE, 2 * window, snapshot->history);
     mc_ranks_broadcast(ranks, 0, snapshot->history, window * sizeof *snapshot->history);
     MC_TRY(load_parameters(run, checkpoint, snapshot, err));
+    MC_TRY(load_states(run, checkpoint, snapshot, err));
 
     mc_arena arena = {0};
     const mc_status status = load_walkers(run, checkpoint, &arena, snapshot, err);

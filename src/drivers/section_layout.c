@@ -1,6 +1,7 @@
 #include "drivers/section_layout.h"
 
 #include "base/log.h"
+#include "drivers/excited/spin_squared.h"
 #include "drivers/optimise/purpose.h"
 #include "wavefunction/rotation_angles.h"
 #include "wavefunction/ties.h"
@@ -74,6 +75,20 @@ static mc_status check_l2_bound(const mc_model_setup *setup, mc_origin at, mc_er
     return MC_OK;
 }
 
+static mc_status check_state(const mc_model_setup *setup, const mc_section *section, mc_error *err)
+{
+    if (section->optimiser.root > 0 &&
+        !mc_spans_states(&setup->parameters, &setup->model.wavefunction))
+        return mc_fail_at(err, section->origin,
+                          "root is %d, but the wave function has no other states; expected a real "
+                          "expansion in several configurations",
+                          section->optimiser.root);
+    if (section->spin_squared == MC_SPIN_ALWAYS && !mc_has_spin_squared(&setup->model.system))
+        return mc_fail_at(err, section->origin,
+                          "spin_squared needs up and down particles of one kind; expected no");
+    return MC_OK;
+}
+
 static mc_status fit_sections(const mc_run *run, mc_arena *arena, mc_section_layout *plan,
                               mc_error *err)
 {
@@ -94,6 +109,7 @@ static mc_status fit_sections(const mc_run *run, mc_arena *arena, mc_section_lay
         else if (section->l2_diffusion)
             MC_TRY(mc_ranks_agree(run->ranks, check_l2_diffusion(run->setup, section->origin, err),
                                   err));
+        MC_TRY(mc_ranks_agree(run->ranks, check_state(run->setup, section, err), err));
         if (optimises)
             MC_TRY(mc_ranks_agree(run->ranks,
                                   select_parameters(run, section, &earlier, arena, &selection, err),

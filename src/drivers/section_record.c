@@ -92,6 +92,7 @@ static section_settings settings_of(const mc_section *section)
         {"sr_tolerance", .value = optimiser->sr_tolerance},
         {"freeze_parameters", optimiser->frozen, .traits = CHOICE},
         {"variational_subset", number_for(optimiser->subset), .traits = CHOICE},
+        {"root", optimiser->has_root ? optimiser->root + 1 : 0, .traits = CHOICE},
         {"vary", optimiser->vary, .traits = CHOICE},
     }};
 }

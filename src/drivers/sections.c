@@ -4,6 +4,7 @@
 #include "base/log.h"
 #include "drivers/correlated/mixture.h"
 #include "drivers/dmc.h"
+#include "drivers/excited/ladder.h"
 #include "drivers/handover.h"
 #include "drivers/history/projections.h"
 #include "drivers/observe.h"
@@ -188,7 +189,7 @@ static mc_status make_pass(mc_sampler *sampler)
 {
     mc_pass pass = {0};
     const mc_status status =
-        mc_optimise_pass(sampler, &pass) ? finish_pass(sampler, &pass) : give_up_block(sampler);
+        mc_ladder_pass(sampler, &pass) ? finish_pass(sampler, &pass) : give_up_block(sampler);
     mc_arena_release(&pass.arena);
     return status;
 }
@@ -239,6 +240,7 @@ static mc_status run_section(const mc_run *run, const mc_section_layout *plan, i
     if (status == MC_OK && !begun)
         status = begin_section(&sampler, fresh, handed ? &trial_energy : NULL);
     if (status == MC_OK) status = make_blocks(&sampler);
+    if (status == MC_OK && has_ended(&sampler)) status = mc_ladder_report(&sampler);
     if (status == MC_OK) status = finish_series(&sampler, err);
     *stopped = sampler.outcome == MC_SAMPLING_STOPPED;
     mc_mixture_destroy(&sampler);

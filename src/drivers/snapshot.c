@@ -17,6 +17,8 @@ void mc_snapshot_release(mc_snapshot *snapshot)
     snapshot->history = NULL;
     free(snapshot->parameters);
     snapshot->parameters = NULL;
+    free(snapshot->states);
+    snapshot->states = NULL;
 }
 
 mc_status mc_snapshot_reset_history(mc_snapshot *snapshot, const mc_section *section, mc_error *err)
@@ -42,6 +44,14 @@ mc_status mc_snapshot_keep_parameters(mc_snapshot *snapshot, int count, const do
     for (int k = 0; k < count; k++)
         snapshot->parameters[k] = snapshot->best_parameters[k] = values[k];
     return MC_OK;
+}
+
+mc_status mc_snapshot_reserve_states(mc_snapshot *snapshot, int64_t lower, mc_error *err)
+{
+    free(snapshot->states);
+    snapshot->states =
+        calloc((size_t)lower + 1, sizeof(double) * (snapshot->parameter_count + MC_STATE_FACTS));
+    return snapshot->states ? MC_OK : mc_fail(err, MC_NO_MEMORY, "out of memory for lower states");
 }
 
 /* Philox itself is the hash: keyed by the seed, it scrambles the other two. */

@@ -4,6 +4,7 @@
 #pragma once
 #include "drivers/control.h"
 #include "drivers/correlated/geometries.h"
+#include "drivers/excited/ladder_state.h"
 #include "drivers/schedule.h"
 #include "optimiser/state.h"
 #include "walkers/population.h"
@@ -29,7 +30,8 @@ typedef struct {
     uint64_t history_signature;
 
     mc_optimiser_state optimiser; /* the optimiser's */
-    mc_mixture_state mixture;     /* correlated sampling's */
+    mc_ladder_state ladder;
+    mc_mixture_state mixture; /* correlated sampling's */
 } mc_state;
 
 typedef struct {
@@ -41,7 +43,13 @@ typedef struct {
     /* The wave function's, and the best so far; from one malloc. NULL until an optimiser begins. */
     int parameter_count;
     double *parameters, *best_parameters;
+    double *states; /* a row for each lower state and one for the run's own; from malloc, or NULL */
 } mc_snapshot;
+
+static inline double *mc_snapshot_state(const mc_snapshot *snapshot, int64_t state)
+{
+    return snapshot->states + state * (snapshot->parameter_count + MC_STATE_FACTS);
+}
 
 /* Before the first section, with no walkers. */
 mc_snapshot mc_snapshot_empty(const mc_system *system);
@@ -54,6 +62,9 @@ mc_status mc_snapshot_reset_history(mc_snapshot *snapshot, const mc_section *sec
 /* Gives a snapshot that has no parameters these, as its own and as the best. */
 mc_status mc_snapshot_keep_parameters(mc_snapshot *snapshot, int count, const double *values,
                                       mc_error *err);
+
+/* Replaces the rows of states by zeros, for so many lower ones. */
+mc_status mc_snapshot_reserve_states(mc_snapshot *snapshot, int64_t lower, mc_error *err);
 
 /* The key of the random streams. */
 uint64_t mc_random_key(uint64_t seed, int series, int64_t rollbacks);

@@ -26,10 +26,17 @@ static const mc_rule cost_rule = {
     .content = &mc_non_negative_type,
 };
 
-static const mc_type excited_type = {.form = MC_FORM_WORD,
-                                     .words = "no|false",
-                                     .missing_words = "yes true",
-                                     .missing_feature = "the targeting of excited states"};
+static const mc_type excited_type = {
+    .form = MC_FORM_WORD,
+    .words = "no|false",
+    .missing_words = "yes true",
+    .missing_feature =
+        "the targeting of excited states by their energy, for which mcrun has the parameter root"};
+static const mc_type root_type = {.form = MC_FORM_NUMBER,
+                                  .words = "auto",
+                                  .whole = true,
+                                  .most = MC_MOST_LOWER_STATES,
+                                  .expected = "auto, or a whole number from 0 to 16"};
 static const mc_rule stage_rule = {.names = "optimizer",
                                    .missing_feature = "the stages of the hybrid optimiser"};
 static const mc_rule gradient_test_rule = {.names = "optimize",
@@ -48,7 +55,8 @@ const mc_rule mc_optimiser_rule = {
         {.names = "max_param_change|options_LMY_.max_param_change", .type = &mc_positive_type},
         {.names = "sr_tau", .type = &mc_positive_type},
         {.names = "sr_regularization", .type = &mc_non_negative_type},
-        {.names = "sr_tolerance", .type = &mc_positive_type},
+        {.names = "sr_tolerance", .type = &mc_positive_type}, {.names = "root", .type = &root_type},
+        {.names = "spin_squared", .type = &mc_spin_request_type},
         {.names = "vary", .type = &mc_text_type},
         {.names = "variational_subset", .type = &mc_text_type},
         {.names = "targetExcited|options_LMY_.targetExcited", .type = &excited_type},
@@ -156,6 +164,8 @@ mc_status mc_read_optimiser(const mc_reader *reader, const mc_element *qmc, mc_s
                             .names_vp_file = mc_get_switch(qmc, "output_vp_override", true),
                             .subset = subset ? subset->text : NULL,
                             .subset_origin = subset ? subset->origin : qmc->origin};
+    section->optimiser.has_root = mc_get(qmc, "root") && mc_get_word(qmc, "root", -1) != 0;
+    if (section->optimiser.has_root) section->optimiser.root = mc_get_int(qmc, "root", 0);
     if (automatic) choose_sampling(qmc, section);
     MC_TRY(read_vary(reader, qmc, &section->optimiser));
     return read_variance_share(reader, qmc, &section->optimiser.variance_share);

@@ -65,7 +65,7 @@ void mc_read_time_limit(const mc_element *element, mc_job *job);
 
 /* sections.c */
 extern const mc_rule mc_qmc_rule, mc_loop_rule;
-extern const mc_type mc_vmc_timestep_type, mc_fraction_type;
+extern const mc_type mc_vmc_timestep_type, mc_fraction_type, mc_spin_request_type;
 mc_status mc_read_sections(mc_reader *reader);
 /* L2_diffusion means nothing unless a pseudopotential has an L2 term. */
 void mc_drop_idle_l2_diffusion(mc_job *job, const mc_pseudo_term_spec *term);

@@ -64,10 +64,13 @@ static const mc_type projection_type = {.form = MC_FORM_NUMBER,
                                         .most = 1e9,
                                         .expected = "a number from 1e-6 to 1e9 (1/hartree)"};
 
+const mc_type mc_spin_request_type = {.form = MC_FORM_WORD, .words = "auto " MC_SWITCH_WORDS};
+
 static const mc_rule vmc_rule = {
     .names = "vmc|vmc_batch",
     .base = &mc_qmc_rule,
     .parameters = MC_KEYS({.names = "timestep|time_step|tau", .type = &mc_vmc_timestep_type},
+                          {.names = "spin_squared", .type = &mc_spin_request_type},
                           {.names = "target_error", .type = &target_error_type},
                           {.names = "target_force_error", .type = &force_error_type}),
     .inert_parameters = "nonlocalpp ratio firststep",
@@ -383,6 +386,8 @@ static mc_status add_section(section_list *list, const mc_element *qmc, int loop
     } else {
         section->substeps = mc_get_int(qmc, "substeps", section->substeps);
         section->use_drift = mc_get_switch(qmc, "usedrift", section->use_drift);
+        section->spin_squared =
+            (mc_spin_request)mc_get_word(qmc, "spin_squared", MC_SPIN_IF_EXCITED);
     }
     return optimises ? mc_read_optimiser(list->reader, qmc, section) : plan_run_length(list, qmc);
 }

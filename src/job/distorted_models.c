@@ -74,6 +74,10 @@ mc_status mc_distorted_models_build(const mc_input *input, mc_arena *arena,
 {
     const mc_distortions *set = input->distortions;
     if (!set || !has_vmc(&input->job)) return MC_OK;
+    if (mc_has_rotations(&run->setup->model.wavefunction))
+        return mc_fail_at(err, set->list[0].origin,
+                          "the distortions cannot share the crystal's rotation of orbitals; "
+                          "expected no <rotated_sposet>, and a `vary` without orbitals");
     for (int k = 0; k < set->count; k++) {
         const mc_distortion *distortion = &set->list[k];
         mc_log("\nThe crystal of distortion %d:", k + 1);

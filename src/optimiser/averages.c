@@ -113,9 +113,39 @@ mc_status mc_averages_create(const mc_samples *samples, mc_arena *arena, mc_aver
         if (samples->earlier_rounds > 0)
             averages->column[p] =
                 (averages->column[p] + samples->earlier_columns[p]) / (samples->earlier_rounds + 1);
+        for (int k = 0; k < samples->penalty_count; k++) {
+            const mc_penalty *penalty = &samples->penalties[k];
+            averages->column[p] += penalty->weight * penalty->overlap * penalty->slopes[p];
+        }
         averages->row[p] = averages->column[p] + asymmetry;
     }
     return MC_OK;
+}
+
+/* What the penalties add to A_pq, given S_pq. */
+static double penalties_between(const mc_samples *samples, int p, int q, double overlap)
+{
+    double sum = 0;
+    for (int k = 0; k < samples->penalty_count; k++) {
+        const mc_penalty *penalty = &samples->penalties[k];
+        sum += penalty->weight * (penalty->slopes[p] * penalty->slopes[q] -
+                                  penalty->overlap * penalty->overlap * overlap);
+    }
+    return sum;
+}
+
+/* Adds their part of A v, given S v. */
+static void add_penalties_times(const mc_samples *samples, const double *v, const double *overlaps,
+                                double *costs)
+{
+    for (int k = 0; k < samples->penalty_count; k++) {
+        const mc_penalty *penalty = &samples->penalties[k];
+        double along = 0;
+        for (int p = 0; p < samples->count; p++) along += penalty->slopes[p] * v[p];
+        for (int p = 0; p < samples->count; p++)
+            costs[p] += penalty->weight * (penalty->slopes[p] * along -
+                                           penalty->overlap * penalty->overlap * overlaps[p]);
+    }
 }
 
 mc_status mc_averages_matrices(const mc_averages *averages, mc_arena *arena, double **overlap,
@@ -138,7 +168,8 @@ mc_status mc_averages_matrices(const mc_averages *averages, mc_arena *arena, dou
             (*overlap)[p * count + q] = upper[0];
             (*cost)[p * count + q] =
                 mc_cost(upper[count], lower[count] - averages->variance * upper[0],
-                        samples->variance_share);
+                        samples->variance_share) +
+                penalties_between(samples, p, q, upper[0]);
         }
     return MC_OK;
 }
@@ -158,6 +189,9 @@ mc_status mc_averages_times(const mc_averages *averages, const double *v, double
     for (int p = 0; p < count; p++)
         out[count + p] = mc_cost(out[count + p], out[2 * count + p] - averages->variance * out[p],
                                  samples->variance_share);
+    if (v) add_penalties_times(samples, v, out, out + count);
+    for (int p = 0; !v && p < count; p++)
+        out[count + p] += penalties_between(samples, p, p, out[p]);
     return mc_ranks_agree(samples->ranks, status, err);
 }
 

@@ -12,7 +12,7 @@
  * arXiv:2002.01434). All calls are collective, and give every rank the same bits. */
 #pragma once
 #include "base/arena.h"
-#include "parallel/ranks.h"
+#include "optimiser/penalty.h"
 #include "walkers/crowd.h"
 
 typedef struct {
@@ -36,6 +36,8 @@ typedef struct {
     /* The sum of A_p0 over earlier rounds of as many samples, which are no longer in the matrix. */
     int earlier_rounds;
     const double *earlier_columns;
+    int penalty_count; /* lower states, which are added to A */
+    const mc_penalty *penalties;
 } mc_samples;
 
 /* The parameters that are not angles. */

@@ -39,3 +39,9 @@ void mc_budget_begin(mc_optimiser_state *state, const mc_problem *problem);
  * another pass would not pay. */
 void mc_budget_advance(mc_optimiser_state *state, const mc_problem *problem, double variance,
                        const mc_update *update);
+
+/* Whether an automatic section has only its last measurement to make. */
+static inline bool mc_optimiser_has_finished(const mc_optimiser_state *state)
+{
+    return state->converged || state->pass >= MC_MOST_PASSES;
+}

@@ -54,7 +54,14 @@ bool mc_leads_to_lower_state(const mc_averages *averages, double gap, double cou
            fabs(coupling) < fmax(STRONG_MIXING * fabs(gap), STRONG_COUPLING + noise);
 }
 
-mc_status mc_hold_off_lower_states(const mc_linear_method *method, mc_arena *arena, mc_error *err)
+bool mc_is_clearly_lower(const mc_averages *averages, mc_direction found)
+{
+    return mc_is_well_sampled(found) && found.gap < -noise_of(averages) &&
+           mc_leads_to_lower_state(averages, found.gap, found.coupling);
+}
+
+mc_status mc_hold_off_lower_states(const mc_linear_method *method, mc_arena *arena, bool *met,
+                                   mc_error *err)
 {
     const mc_averages *averages = method->averages;
     const int size = method->size;
@@ -75,6 +82,7 @@ mc_status mc_hold_off_lower_states(const mc_linear_method *method, mc_arena *are
         const double gap = states.values[k] / norm2;
         const double coupling =
             fabs(cblas_ddot(n, vector, 1, method->column + states.first, 1)) / sqrt(norm2);
+        *met |= mc_is_clearly_lower(averages, (mc_direction){norm2, gap, coupling});
         if (mc_leads_to_lower_state(averages, gap, coupling))
             cblas_dger(CblasRowMajor, size, size, PENALTY, overlaps, 1, overlaps, 1, method->cost,
                        size);

@@ -55,6 +55,26 @@ mc_quality mc_quality_of(const mc_ranks *ranks, const double *energies, int step
     return (mc_quality){spread.mean + moments[0], errors[0], variance, errors[1]};
 }
 
+mc_mean mc_mean_of(const mc_ranks *ranks, const double *values, int steps, int walkers)
+{
+    const mc_spread spread = mc_spread_of(ranks, values, steps * walkers);
+    double of_samples = 0, of_walkers = 0;
+    for (int walker = 0; walker < walkers; walker++) {
+        double sum = 0;
+        for (int64_t step = 0; step < steps; step++) {
+            const double deviation = values[step * walkers + walker] - spread.mean;
+            of_samples += deviation * deviation;
+            sum += deviation;
+        }
+        of_walkers += sum * sum;
+    }
+    double scatter[2] = {of_samples, of_walkers};
+    mc_ranks_sum_reals(ranks, scatter, 2);
+    const double groups = spread.count / steps;
+    if (groups > 1) scatter[1] *= groups / (groups - 1);
+    return (mc_mean){spread.mean, sqrt(fmax(scatter[0], scatter[1])) / spread.count};
+}
+
 mc_quality mc_quality_pooled(mc_quality earlier, mc_quality last, int rounds)
 {
     if (rounds == 1) return last;

@@ -11,6 +11,14 @@ typedef struct {
  * of them, and so allow for serial correlation. They are infinite if there is only one sample. */
 mc_quality mc_quality_of(const mc_ranks *ranks, const double *energies, int steps, int walkers);
 
+typedef struct {
+    double mean, error;
+} mc_mean;
+
+/* Of values[steps][walkers] that are not to be clipped. The error is the larger of those from the
+ * walkers' means and from independent samples. */
+mc_mean mc_mean_of(const mc_ranks *ranks, const double *values, int steps, int walkers);
+
 /* Of `rounds` equal rounds of samples, from that of all but the last and the last one's own. */
 mc_quality mc_quality_pooled(mc_quality earlier, mc_quality last, int rounds);
 
@@ -24,6 +32,7 @@ mc_spread mc_spread_of(const mc_ranks *ranks, const double *energies, int count)
 /* A wave function at this rank's stored configurations. */
 typedef struct {
     double *energies, *log_amplitudes;
+    double *phases; /* NULL unless overlaps are needed */
 } mc_evaluation;
 
 typedef struct {

@@ -24,6 +24,9 @@ typedef struct {
     double shift_i, shift_s; /* of the linear method */
     double sr_tau, sr_regularization, sr_tolerance;
 
+    bool has_root; /* else the state is the one that the wave function is nearest to */
+    int root;      /* the number of the expansion's states below it */
+
     bool frozen;        /* steps are found and judged, but not taken */
     bool names_vp_file; /* opt.xml refers to vp.h5 */
     const char *subset; /* the groups of parameters; NULL for all */
@@ -32,6 +35,7 @@ typedef struct {
 } mc_optimiser_spec;
 
 enum {
+    MC_MOST_LOWER_STATES = 16,
     MC_MOST_DENSE_PARAMETERS = 1000, /* beyond which no matrix is formed */
     /* In a pass, unless the input asks for more; and in one that moves the nodes. */
     MC_MOST_AUTOMATIC_SAMPLES = 1 << 19,

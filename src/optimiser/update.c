@@ -21,6 +21,7 @@ typedef struct {
     double *direction;       /* reconfiguration's, for a time step of 1 */
     double length2;
     double *trial;
+    bool meets_lower_state; /* on rank 0 */
 } search;
 
 static double least_fraction(const mc_optimiser_spec *spec)
@@ -67,7 +68,8 @@ static mc_status prepare_linear_method(search *s, mc_arena *arena, mc_error *err
     s->dense.samples.rotation_count = 0;
     if (rank == 0 && status == MC_OK)
         status = mc_linear_method_create(&s->dense, overlap, cost, arena, &s->linear, err);
-    if (rank == 0 && status == MC_OK) status = mc_hold_off_lower_states(&s->linear, arena, err);
+    if (rank == 0 && status == MC_OK)
+        status = mc_hold_off_lower_states(&s->linear, arena, &s->meets_lower_state, err);
     MC_TRY(mc_ranks_agree(samples->ranks, status, err));
     if (samples->rotation_count == 0) return MC_OK;
     return mc_davidson_create(&s->averages, &s->linear, sampled, arena, &s->davidson, err);
@@ -167,6 +169,7 @@ mc_status mc_update_find(const mc_optimiser_spec *spec, const mc_samples *sample
     mc_arena arena = {0};
     mc_status status = prepare(&s, samples, &arena, err);
     if (status == MC_OK) status = try_dampings(&s, damping, judge, step, update, err);
+    update->meets_lower_state = mc_ranks_total(samples->ranks, s.meets_lower_state) > 0;
     mc_arena_release(&arena);
     return status;
 }

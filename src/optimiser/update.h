@@ -17,6 +17,7 @@ typedef struct {
     mc_comparison comparison; /* of the best sound step; its change is infinite if there was none */
     double damping;           /* of that step */
     double next_damping;      /* for the next pass */
+    bool meets_lower_state;   /* the step was kept from one that has no penalty */
 } mc_update;
 
 /* Tries steps around `damping`, and more damped ones while all are clearly bad. Gives step[P] if

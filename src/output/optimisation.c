@@ -92,7 +92,7 @@ static void store_pass(mc_hdf5 *draft, const char *group, const mc_pass_row *pas
     }
 }
 
-static void log_pass(const mc_pass_row *pass)
+void mc_log_pass(const mc_pass_row *pass)
 {
     static const char *const outcomes[] = {[MC_PASS_ACCEPTED] = "accepted",
                                            [MC_PASS_REJECTED] = "rejected",
@@ -114,7 +114,7 @@ mc_status mc_output_write_pass(mc_output *output, const mc_pass_row *pass,
                                mc_error *err)
 {
     if (!output) return MC_OK;
-    log_pass(pass);
+    mc_log_pass(pass);
     MC_TRY(mc_results_check_owner(&output->results, err));
     MC_TRY(write_parameter_file(output, parameters, err));
     const mc_path path =

@@ -37,3 +37,6 @@ mc_path mc_output_parameter_path(const mc_output *output);
 mc_status mc_output_write_pass(mc_output *output, const mc_pass_row *pass,
                                const mc_parameter_table *parameters, const char *wavefunction,
                                mc_error *err);
+
+/* Only its line of the log. */
+void mc_log_pass(const mc_pass_row *pass);

@@ -197,6 +197,14 @@ bool mc_leads_with_aufbau(const mc_parameters *parameters)
     return true;
 }
 
+bool mc_spans_states(const mc_parameters *parameters, const mc_wavefunction *psi)
+{
+    const mc_multideterminant_spec *spec = parameters->expansion_spec;
+    for (int e = 1; spec && !psi->is_complex && e < spec->entry_count; e++)
+        if (compare_configurations(&(member){spec, 0, 0}, &(member){spec, e, 0}) != 0) return true;
+    return false;
+}
+
 void mc_selection_add_step(const mc_selection *selection, const double *step, double *values)
 {
     for (int p = 0; p < selection->count; p++) values[selection->indices[p]] += step[p];

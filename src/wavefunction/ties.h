@@ -16,5 +16,9 @@ mc_status mc_selection_tie(const mc_parameters *parameters, int most, mc_arena *
 /* Whether the largest term fills the lowest orbitals, as a ground state's usually does. */
 bool mc_leads_with_aufbau(const mc_parameters *parameters);
 
+/* Whether there is an expansion of several configurations, whose states can be told apart. That
+ * needs real derivatives, since those of a complex one lack the phase's part. */
+bool mc_spans_states(const mc_parameters *parameters, const mc_wavefunction *psi);
+
 /* Adds step[selection->count] to the values, without their rotations. */
 void mc_selection_add_step(const mc_selection *selection, const double *step, double *values);

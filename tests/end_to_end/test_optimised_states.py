@@ -11,7 +11,7 @@ SINGLET = -2.145974
 SHELL = '<basisGroup rid="t{0}" l="0" type="Slater"><radfunc n="2" exponent="{0}"/></basisGroup>'
 
 
-def excited(terms, *sections, orbitals="1 0.01 -0.3 1"):
+def excited(terms, *sections, orbitals="1 0.01 -0.3 1", **options):
     size = len(terms[0][1])
     lines = "".join(f'<ci coeff="{c}" alpha="{a}" beta="{b}"/>' for c, a, b in terms)
     expansion = f"""<multideterminant optimize="yes" spo_up="orbital" spo_dn="orbital">
@@ -19,7 +19,7 @@ def excited(terms, *sections, orbitals="1 0.01 -0.3 1"):
         {lines}</detlist></multideterminant>"""
     coefficients = f'<coefficient size="{size}">{orbitals}</coefficient>'
     shells = "".join(SHELL.format(0.55 * 1.5**k) for k in range(size - 1))
-    text = atom(*sections).replace("</atomicBasisSet>", f"{shells}</atomicBasisSet>")
+    text = atom(*sections, **options).replace("</atomicBasisSet>", f"{shells}</atomicBasisSet>")
     sposet = f'<sposet name="orbital" size="{size}">{coefficients}</sposet>'
     text = re.sub("<sposet .*</sposet>", sposet, text, flags=re.DOTALL)
     return re.sub("<slaterdet.*</slaterdeterminant>", expansion, text, flags=re.DOTALL)

@@ -246,3 +246,33 @@ def hydrogen():
 def test_what_would_give_another_energy_is_refused(source, settings, complaint):
     with pytest.raises(mcrun.InputError, match=complaint):
         mcrun.from_pyscf(source(), **settings)
+
+
+def test_heliums_second_singlet_has_the_exact_energy_after_all_is_optimised(tmp_path):
+    atom = gto.M(atom="He 0 0 0", basis=gto.etbs([(0, 12, 0.012, 2.6)]), verbose=0)
+    cas = mcscf.CASSCF(atom.RHF().run(), 2, 2)
+    cas.fcisolver = fci.direct_spin0.FCI(atom)
+    system = mcrun.from_pyscf(cas.state_average_([0.5, 0.5]).run(), root=1)
+    everything = mcrun.optimize(vary=["jastrow", "determinants", "orbitals"], samples=32768)
+    run = sample(system, tmp_path, everything, vmc(256, timestep=0.3, warmupsteps=200))
+    energy = run.final().estimate
+    assert energy.mean == pytest.approx(-2.145974, abs=0.001 + 2 * energy.error)
+    assert energy.error < 0.001
+    assert run.state.root == 1
+    ground = run.state.lower[0]
+    assert ground.mean == pytest.approx(-2.903724, abs=0.003 + 3 * ground.error)
+
+
+def test_an_unrestricted_determinant_has_pyscfs_spin_contamination(tmp_path):
+    field = molecule("H 0 0 0; H 0 0 3; H 0 0 6", spin=1).UHF().run()
+    run = sample(mcrun.from_pyscf(field, jastrow="none"), tmp_path, vmc(1, spin_squared=True))
+    assert field.spin_square()[0] > 1
+    assert_agrees(run.state.spin_squared, field.spin_square()[0], 0.05)
+
+
+def test_noise_makes_no_states_below_a_long_expansions_ground_state(tmp_path):
+    cas = mcscf.CASCI(dimer(), 10, 4).run()
+    section = mcrun.optimize(blocks=1, samples=1024, vary=["determinants", "orbitals"])
+    system = mcrun.from_pyscf(cas, cutoff=1e-5)
+    assert system.determinants > 300
+    assert sample(system, tmp_path, section).state is None

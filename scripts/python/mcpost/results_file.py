@@ -15,7 +15,7 @@ import numpy as np
 from .finite_size import Corrections
 from .observables import PURE, Array, Observable, array_from_blocks
 from .relaxation import Atoms, Geometry, Relaxation
-from .run import Entry, File, Forces, Run, Species, System, Twist
+from .run import Entry, File, Forces, Run, Species, State, System, Twist
 from .series import ENERGY, Fact, Series
 from .statistics import Error, Estimate, Floats
 from .tables import read_steps
@@ -269,6 +269,15 @@ def _read_system(group: h5py.Group) -> System:
     return System(int(about["electrons"]), periodic, lattice, species, slab)
 
 
+def _read_state(group: h5py.Group) -> State:
+    energies, errors, overlaps = (
+        [float(value) for value in group.get(name, ())]
+        for name in ("lower_energies", "lower_errors", "overlaps")
+    )
+    spin = _estimate(group["spin_squared"]) if "spin_squared" in group else None
+    return State(len(energies), list(map(Estimate, energies, errors)), overlaps, spin)
+
+
 def _read_forces(file: h5py.File) -> Forces:
     group = file["forces"]
     names = [_text(file[f"system/species/{k}"].attrs["name"]) for k in group["species"]]
@@ -413,6 +422,7 @@ def _read(path: Path, with_members: bool) -> Run:
                 for name, group in _members(file, "distortions").items()
             },
             forces=_read_forces(file) if "forces" in file else None,
+            state=_read_state(file["state"]) if "state" in file else None,
         )
         if "relax/positions" in file:
             return _add_relaxation(run, file)

@@ -46,6 +46,16 @@ class System:
 
 
 @dataclass(frozen=True)
+class State:
+    """Of an excited state's last optimisation; `lower` has the VMC energies of those below it."""
+
+    root: int
+    lower: Sequence[Estimate]
+    overlaps: Sequence[float]
+    spin_squared: Estimate | None  # of the last section that measured it
+
+
+@dataclass(frozen=True)
 class Forces:
     """In hartree a bohr, with a row for each atom in the input's order."""
 
@@ -142,6 +152,7 @@ class Run:
     distortions: Mapping[str, tuple[Estimate, str]] = field(default_factory=dict)
     forces: Forces | None = None  # of the last section that measured them
     relaxation: Relaxation | None = None
+    state: State | None = None
     twists: Sequence[Twist] = ()
     entries: Sequence[Entry] = ()  # of fragments, frames or a scan
     grand_canonical: bool = False

@@ -250,6 +250,10 @@ def summarise(
             listing.rows += series_rows(run, series, wanted, scale)
         if not run.selected:
             listing.rows += distortion_rows(run, scale)
+        if run.state and run.state.root:
+            listing.notes.append(f"{run.name}: the state is root {run.state.root}")
+        if run.state and (spin := run.state.spin_squared):
+            listing.notes.append(f"{run.name}: <S^2> = {spin.mean:.4f} +/- {spin.error:.4f}")
         if "energy" in run.hartree_fock:
             energy = float(run.hartree_fock["energy"]) * scale.factor(run)
             method = str(run.hartree_fock.get("method", ""))

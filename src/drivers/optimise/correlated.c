@@ -18,7 +18,11 @@ static mc_status allocate(const mc_sampler *sampler, mc_arena *arena, mc_correla
                                &set->trial.energies, &set->trial.log_amplitudes};
     for (size_t k = 0; k < sizeof arrays / sizeof *arrays; k++)
         MC_TRY(MC_ALLOCATE(arena, *arrays[k], set->count, err));
-    if (sampler->fit->selection->derivatives.rotation_count > 0)
+    if (set->has_phases) {
+        MC_TRY(MC_ALLOCATE(arena, set->present.phases, set->count, err));
+        MC_TRY(MC_ALLOCATE(arena, set->trial.phases, set->count, err));
+    }
+    if (set->has_phases || sampler->fit->selection->derivatives.rotation_count > 0)
         MC_TRY(MC_ALLOCATE(arena, set->determinants, sampler->fit->layout.capacity, err));
     return MC_ALLOCATE(arena, set->ids, set->count, err);
 }
@@ -28,7 +32,11 @@ static mc_status evaluate_locally(const mc_sampler *sampler, const mc_correlated
 {
     const mc_crowd_ops *ops = sampler->run->ops;
     const mc_stream stream = mc_sampler_stream(sampler);
-    const mc_step_rule in_place = {.key = stream.key, .first_sweep = stream.sweep, .measure = true};
+    const mc_step_rule in_place = {.key = stream.key,
+                                   .first_sweep = stream.sweep,
+                                   .measure = true,
+                                   .differentiate =
+                                       set->differentiates && evaluation == &set->present};
     const int batch = sampler->fit->layout.capacity;
     for (int first = 0; first < set->count; first += batch) {
         const int count = set->count - first < batch ? set->count - first : batch;
@@ -44,6 +52,8 @@ static mc_status evaluate_locally(const mc_sampler *sampler, const mc_correlated
             evaluation->energies[first + w] = mc_local_energy(&sampler->formula, result);
             evaluation->log_amplitudes[first + w] =
                 result->log_amplitude + (set->determinants ? set->determinants[w].modulus : 0);
+            if (set->has_phases && set->determinants)
+                evaluation->phases[first + w] = set->determinants[w].phase;
         }
     }
     return MC_OK;
@@ -70,7 +80,8 @@ bool mc_correlated_draw(mc_sampler *sampler, int64_t wanted, mc_arena *arena, mc
         (double)(sizeof(double) * mc_run_coordinates(sampler->run)) * sampler->fit->layout.walkers;
     const int steps = (int)ceil(
         fmin((double)wanted / (double)sampler->state.counts.walkers, MOST_BYTES / step_bytes));
-    *set = (mc_correlated){.count = steps * sampler->count};
+    set->steps = steps;
+    set->count = steps * sampler->count;
     if (sampler->status == MC_OK) sampler->status = allocate(sampler, arena, set);
     mc_step_rule rule = mc_sampler_rule(sampler);
     rule.sweeps = mc_vmc_sweeps(sampler->section);
@@ -95,4 +106,12 @@ void mc_correlated_return_walkers(mc_sampler *sampler, const mc_correlated *set)
     sampler->status = sampler->run->ops->load_positions(
         sampler->crowds, sampler->count, positions_at(sampler, set, set->count - sampler->count),
         sampler->err);
+}
+
+void mc_load_parameters(mc_sampler *sampler, const double *values)
+{
+    const mc_run *run = sampler->run;
+    mc_parameters_set(&run->setup->parameters, values);
+    if (sampler->status == MC_OK)
+        sampler->status = run->ops->reload_parameters(run->tables, sampler->crowds, sampler->err);
 }

@@ -5,10 +5,13 @@
 #include "optimiser/quality.h"
 
 typedef struct {
-    int count;         /* on this rank */
+    /* The caller's choices, which a set is to start with: the whole of Psi is wanted, with its
+     * sign; the present wave function's derivatives go into the sample matrix. */
+    bool has_phases, differentiates;
+    int steps, count;  /* of the walkers; and the configurations on this rank */
     double *positions; /* [count][coordinates]; the last are those of the walkers */
     uint64_t *ids;
-    mc_logarithm *determinants; /* scratch, if the orbitals vary; else NULL */
+    mc_logarithm *determinants; /* scratch, if the orbitals vary or with phases; else NULL */
     mc_evaluation present, trial;
 } mc_correlated;
 
@@ -23,3 +26,6 @@ bool mc_correlated_evaluate(mc_sampler *sampler, mc_correlated *set);
 
 /* Local: puts the walkers back. A recompute must follow. */
 void mc_correlated_return_walkers(mc_sampler *sampler, const mc_correlated *set);
+
+/* Local: puts values into the model and the back end. A recompute must follow. */
+void mc_load_parameters(mc_sampler *sampler, const double *values);

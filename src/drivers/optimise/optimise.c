@@ -50,15 +50,6 @@ mc_status mc_optimise_install(const mc_run *run, const mc_capacity *fit, mc_snap
     return mc_ranks_agree(run->ranks, status, err);
 }
 
-static void load(const workspace *work, const double *values)
-{
-    mc_sampler *sampler = work->sampler;
-    mc_parameters_set(work->parameters, values);
-    if (sampler->status == MC_OK)
-        sampler->status = sampler->run->ops->reload_parameters(sampler->run->tables,
-                                                               sampler->crowds, sampler->err);
-}
-
 static size_t parameter_bytes(const workspace *work)
 {
     return work->parameters->size * sizeof(double);
@@ -134,8 +125,7 @@ static void plan_collection(workspace *work)
                                .steps = sampler->state.counts.steps / section->estimator_period,
                                .sample_steps = sampler->fit->sample_steps,
                                .differentiate = true};
-    work->pass->ends_section =
-        !automatic || optimiser->converged || optimiser->pass >= MC_MOST_PASSES;
+    work->pass->ends_section = !automatic || mc_optimiser_has_finished(optimiser);
     work->rounds = 1;
     if (!automatic) return;
     if (work->pass->ends_section) {
@@ -206,10 +196,11 @@ static mc_status compare(void *context, const double *step, mc_comparison *compa
     *comparison = (mc_comparison){.change = INFINITY};
     take_step(work, step);
     if (!mc_parameters_legal(work->parameters, work->values)) return MC_OK;
-    load(work, work->values);
+    mc_load_parameters(work->sampler, work->values);
     if (!mc_correlated_evaluate(work->sampler, set)) return MC_RUN_FAILED;
     *comparison = mc_compare(work->sampler->run->ranks, &set->present, &set->trial, set->count,
                              work->section.optimiser.variance_share);
+    mc_overlaps_compare(work->sampler->run->ranks, set, &work->pass->overlaps, comparison);
     return MC_OK;
 }
 
@@ -234,7 +225,12 @@ static bool find_step(workspace *work, mc_update *update)
                             ? MOST_TO_JUDGE * MC_MOST_NODAL_SAMPLES / MC_MOST_AUTOMATIC_SAMPLES
                             : MOST_TO_JUDGE;
     const double wanted = fmin(fmax(share * (double)pass->row.samples, FEWEST_TO_JUDGE), most);
-    if (!mc_correlated_draw(sampler, (int64_t)wanted, &pass->arena, &work->set)) return false;
+    work->set.has_phases = pass->overlaps.penalised > 0;
+    if (!mc_correlated_draw(sampler, (int64_t)wanted, &pass->arena, &work->set) ||
+        !mc_overlaps_prepare(sampler, &work->set, &pass->arena, &pass->overlaps))
+        return false;
+    work->samples.penalty_count = pass->overlaps.penalised;
+    work->samples.penalties = pass->overlaps.found;
     const mc_status status =
         mc_update_find(spec, &work->samples, work->optimiser->damping, (mc_judge){compare, work},
                        work->step, update, sampler->err);
@@ -252,6 +248,7 @@ static bool improve(workspace *work)
     mc_pass_row *row = &work->pass->row;
     mc_update update;
     if (!find_step(work, &update)) return false;
+    work->pass->meets_lower_state = update.meets_lower_state;
     update.accepted &= !spec->frozen;
     take_step(work, update.accepted ? work->step : NULL);
     if (isfinite(update.comparison.change)) {
@@ -334,8 +331,9 @@ static mc_standing measure(const workspace *work)
                                     .effective_fraction = NAN,
                                     .damping = work->optimiser->damping,
                                     .outcome = MC_PASS_MEASURED};
-    return mc_optimiser_state_judge(work->optimiser, quality, holds_best(work),
-                                    work->section.optimiser.variance_share);
+    return mc_optimiser_state_judge(work->optimiser,
+                                    mc_overlaps_weigh(&work->pass->overlaps, quality),
+                                    holds_best(work), work->section.optimiser.variance_share);
 }
 
 static bool make_pass(workspace *work)
@@ -344,7 +342,11 @@ static bool make_pass(workspace *work)
     mc_pass *pass = work->pass;
     if (sampler->status == MC_OK) sampler->status = allocate(work, sampler->err);
     plan_collection(work);
-    if (!probe(work) || !warm_up(work) || !gather(work)) return false;
+    if (!probe(work) || !warm_up(work) ||
+        !mc_overlaps_measure(sampler, pass->collection.sample_steps, pass->collection.differentiate,
+                             &pass->arena, &pass->overlaps) ||
+        !gather(work))
+        return false;
     const mc_standing standing = measure(work);
     work->is_best = standing == MC_BEST_SO_FAR;
     if (standing == MC_WORSE && !work->section.optimiser.frozen) {
@@ -356,7 +358,7 @@ static bool make_pass(workspace *work)
     } else if (pass->collection.differentiate && !improve(work)) {
         return false;
     }
-    load(work, work->values);
+    mc_load_parameters(work->sampler, work->values);
     return mc_sampler_recompute(sampler, false);
 }
 
@@ -368,7 +370,7 @@ static void give_up(const workspace *work)
         memcpy(saved->parameters, saved->best_parameters, parameter_bytes(work));
         mc_optimiser_state_back_off(&saved->state.optimiser);
     }
-    load(work, saved->parameters);
+    mc_load_parameters(work->sampler, saved->parameters);
 }
 
 bool mc_optimise_pass(mc_sampler *sampler, mc_pass *pass)
@@ -434,5 +436,6 @@ static mc_status write_pass(const mc_sampler *sampler, mc_pass *pass, mc_error *
 mc_status mc_optimise_report(const mc_sampler *sampler, mc_pass *pass, mc_error *err)
 {
     const mc_run *run = sampler->run;
+    if (pass->is_of_lower_state) return MC_OK;
     return mc_ranks_agree(run->ranks, run->output ? write_pass(sampler, pass, err) : MC_OK, err);
 }

@@ -2,6 +2,7 @@
  * so far, and a step. A pass counts only as a whole: one that is given up leaves the snapshot, and
  * the model, as they were. All calls are collective. */
 #pragma once
+#include "drivers/optimise/overlaps.h"
 #include "drivers/optimise/sample_collection.h"
 #include "output/optimisation.h"
 
@@ -11,6 +12,11 @@ typedef struct {
     mc_sample_collection collection;
     bool ends_section; /* its blocks are then the series' */
     mc_pass_row row;
+
+    /* See drivers/excited/ladder.h. */
+    mc_overlaps overlaps;   /* the caller lists the other states */
+    bool is_of_lower_state; /* then it is not written */
+    bool meets_lower_state; /* one that is not among those */
 } mc_pass;
 
 /* Makes the model and the back end's tables hold the snapshot's parameters. An optimiser's section

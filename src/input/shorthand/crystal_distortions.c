@@ -158,15 +158,8 @@ mc_status mc_read_distortions(mc_reader *reader, mc_supercell *cell)
 static mc_status check_sections(const mc_reader *reader)
 {
     const mc_job *job = reader->job;
-    bool has_vmc = false;
-    for (const mc_section *s = job->sections; s < job->sections + job->section_count; s++) {
-        has_vmc |= s->method == MC_METHOD_VMC;
-        if (s->method == MC_METHOD_OPTIMISE && (s->optimiser.vary & MC_VARY_ORBITALS))
-            return mc_fail_at(reader->err, s->origin,
-                              "the distortions cannot share the crystal's rotation of orbitals; "
-                              "expected a `vary` without orbitals");
-    }
-    if (has_vmc) return MC_OK;
+    for (const mc_section *s = job->sections; s < job->sections + job->section_count; s++)
+        if (s->method == MC_METHOD_VMC) return MC_OK;
     return mc_fail_at(reader->err, reader->distortions->list[0].origin,
                       "distortions are compared by VMC alone; expected a <qmc method=\"vmc\"/>");
 }

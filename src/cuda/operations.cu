@@ -1,5 +1,5 @@
 /* Compiled for each scalar kind. The crowd interface (walkers/crowd.h) on a GPU. */
-#include "cuda/fermion/backflow.cuh"
+#include "cuda/fermion/backflow_part.cuh"
 #include "cuda/pool.cuh"
 
 #include <new>

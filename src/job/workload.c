@@ -85,6 +85,10 @@ static step_cost cost_of_step(const mc_input *input)
         cost = (step_cost){20 * cost.on_thread, 3 * cost.latency};
     if (model->wavefunction.expansion)
         cost.on_thread += 5e-9 * n * model->wavefunction.expansion->term_count;
+    if (model->wavefunction.backflow) { /* each move, and each quadrature point, shifts many rows */
+        const double factor = model->hamiltonian.pseudo.present ? 100 : 10;
+        cost = (step_cost){factor * cost.on_thread, factor * cost.latency};
+    }
     return cost;
 }
 

@@ -5,16 +5,12 @@
 #include "backflow/derivatives.h"
 #include "cuda/fermion/backflow_team.cuh"
 #include "cuda/hamiltonian/quadrature.cuh"
-#include "cuda/step.cuh"
 #include "cuda/sweep.cuh"
 
 inline namespace MC_KIND_NAMES
 {
 namespace
 {
-
-constexpr int MOST_THREADS = 256;
-constexpr mc_work_purpose PURPOSES[] = {MC_FOR_MOVES, MC_FOR_ENERGY, MC_FOR_DERIVATIVES};
 
 /* The team's results are complete in every thread, so the first gives them as its share. */
 class backflow_moves
@@ -119,7 +115,7 @@ __forceinline__ __device__ void for_each_point(const mc_crowd &crowd, int walker
     }
 }
 
-__global__ void __launch_bounds__(MOST_THREADS, 2)
+__global__ void __launch_bounds__(MC_MOST_BACKFLOW_THREADS, 2)
     run_errand(MC_CONSTANT mc_crowd crowd, MC_CONSTANT errand task)
 {
     const int walker = (int)blockIdx.x, electrons = crowd.model.electrons;
@@ -146,7 +142,7 @@ __global__ void __launch_bounds__(MOST_THREADS, 2)
     }
 }
 
-__global__ void __launch_bounds__(MOST_THREADS, 1) measure(MC_CONSTANT mc_crowd crowd)
+__global__ void __launch_bounds__(MC_MOST_BACKFLOW_THREADS, 1) measure(MC_CONSTANT mc_crowd crowd)
 {
     const int walker = (int)blockIdx.x;
     mc_backflow_work *w = mc_open_work(crowd, walker, MC_FOR_ENERGY);
@@ -164,7 +160,7 @@ __global__ void __launch_bounds__(MOST_THREADS, 1) measure(MC_CONSTANT mc_crowd 
         *crowd.state<double>(walker, crowd.model.log_chi) = mc_backflow_determinant(w).modulus;
 }
 
-__global__ void __launch_bounds__(MOST_THREADS, 1)
+__global__ void __launch_bounds__(MC_MOST_BACKFLOW_THREADS, 1)
     take_derivatives(MC_CONSTANT mc_crowd crowd, mc_device_derivatives parameters)
 {
     const int walker = (int)blockIdx.x;
@@ -214,81 +210,31 @@ void launch(mc_queue &queue, Kernel kernel, const mc_crowd &crowd, int purpose,
                  team_memory(crowd, purpose).bytes, crowd, arguments...);
 }
 
-int own_threads(const mc_device_model &)
-{
-    return 0;
-}
+} // namespace
 
-size_t sweep_memory(const mc_spin_block &, const mc_orbital_set &, int, int)
+void mc_backflow_sweep(mc_queue &queue, const mc_crowd &crowd, int spin, mc_range electrons)
 {
-    return 0;
-}
-
-/* A warp takes 32 electrons of a spin. Its room on chip holds the matrices that its lanes read by
- * rows, which in global memory would take a sector for each lane. */
-void lay_out_scratch(const mc_device_model &model, mc_kernel_layout &plan, mc_slices &slices)
-{
-    constexpr size_t ROOM = 44 << 10;
-    const mc_backflow_tables &tables =
-        *static_cast<const mc_backflow_tables *>(model.backflow_on_host);
-    mc_backflow_scratch &at = plan.scratch.backflow;
-    at.threads = mc_threads_for(model.largest_order(), MOST_THREADS);
-    size_t slow = 0;
-    for (int k = 0; k < 2 + plan.differentiates; k++) {
-        mc_work_memory memory = {nullptr, nullptr, ROOM, 0, 0};
-        mc_backflow_work unused;
-        mc_lay_out_work(&tables, PURPOSES[k], at.threads, &memory, &unused);
-        at.fast_bytes[k] = memory.fast_bytes;
-        if (memory.slow_bytes > slow) slow = memory.slow_bytes;
-    }
-    at.slow = slices.add<char>(slow);
-    if (plan.differentiates)
-        plan.scratch.term_factors = slices.add<mc_real>(plan.scratch.point_capacity);
-}
-
-/* A launch moves at most this many electrons, whose draws wait on chip. */
-constexpr int SWEEP_STRETCH = 64;
-
-void sweep(mc_stepper &stepper)
-{
-    stepper.for_each_sweep([&](mc_queue &queue, const mc_crowd &crowd, int spin) {
-        const int electrons = crowd.model.spins[spin].electrons;
-        for (int first = 0; first < electrons; first += SWEEP_STRETCH)
-            stepper.timed(MC_PART_SWEEP, [&] {
-                mc_sweep<backflow_moves, mc_all_terms>(
-                    queue, crowd, spin, {first, mc_clamp(electrons - first, 1, SWEEP_STRETCH)},
-                    crowd.scratch.backflow.threads, team_memory(crowd, 0), {});
-            });
-    });
+    mc_sweep<backflow_moves, mc_all_terms>(
+        queue, crowd, spin, electrons, crowd.scratch.backflow.threads, team_memory(crowd, 0), {});
 }
 
 // NOLINTNEXTLINE(readability-non-const-parameter): the kernel writes it
-void recompute(mc_queue &queue, const mc_crowd &crowd, const mc_orbital_set *, const mc_inverter &,
-               double *drift)
+void mc_backflow_recompute(mc_queue &queue, const mc_crowd &crowd, const mc_orbital_set *,
+                           const mc_inverter &, double *drift)
 {
     launch(queue, run_errand, crowd, 0, errand{errand::RECOMPUTE, drift, {}, 0, {}});
 }
 
-void apply_t_moves(mc_queue &queue, const mc_crowd &crowd, const mc_orbital_set *)
+void mc_backflow_apply_t_moves(mc_queue &queue, const mc_crowd &crowd, const mc_orbital_set *)
 {
-    queue.launch(place_t_moves, dim3(mc_divide_up(crowd.walkers, MOST_THREADS)), MOST_THREADS, 0,
-                 crowd);
+    queue.launch(place_t_moves, dim3(mc_divide_up(crowd.walkers, MC_MOST_BACKFLOW_THREADS)),
+                 MC_MOST_BACKFLOW_THREADS, 0, crowd);
 }
 
-void differentiate(mc_queue &queue, const mc_crowd &crowd, const mc_orbital_set *,
-                   const mc_device_derivatives &parameters)
+void mc_backflow_differentiate(mc_queue &queue, const mc_crowd &crowd, const mc_orbital_set *,
+                               const mc_device_derivatives &parameters)
 {
     launch(queue, take_derivatives, crowd, 2, parameters);
-}
-
-} // namespace
-
-const mc_fermion_ops *mc_backflow_part()
-{
-    static const mc_fermion_ops ops = {false,         own_threads, sweep_memory,  lay_out_scratch,
-                                       sweep,         recompute,   apply_t_moves, nullptr,
-                                       differentiate, nullptr};
-    return &ops;
 }
 
 void mc_measure_backflow(mc_queue &queue, const mc_crowd &crowd)

@@ -1,4 +1,4 @@
-/* Determinants with backflow, beyond their mc_fermion_ops. A walker's record keeps no matrix. For
+/* The kernels of determinants with backflow. A walker's record keeps no matrix. For
  * the kinetic energy it has rows of one value: y_i = 1, beside grad_i D / D and lap_i D / D. */
 #pragma once
 #include "cuda/fermion/fermion.cuh"
@@ -6,11 +6,16 @@
 inline namespace MC_KIND_NAMES
 {
 
-const mc_fermion_ops *mc_backflow_part();
+constexpr int MC_MOST_BACKFLOW_THREADS = 256;
 
-/* Sets out->backflow. The functions' numbers must be on the device. */
-mc_status mc_upload_backflow(mc_queue &queue, const mc_model &model, mc_device_model *out,
-                             mc_error *err);
+void mc_backflow_sweep(mc_queue &queue, const mc_crowd &crowd, int spin, mc_range electrons);
+
+/* These three are as in mc_fermion_ops. */
+void mc_backflow_recompute(mc_queue &queue, const mc_crowd &crowd, const mc_orbital_set *,
+                           const mc_inverter &, double *drift);
+void mc_backflow_apply_t_moves(mc_queue &queue, const mc_crowd &crowd, const mc_orbital_set *);
+void mc_backflow_differentiate(mc_queue &queue, const mc_crowd &crowd, const mc_orbital_set *,
+                               const mc_device_derivatives &parameters);
 
 /* Brings the record's rows up to date, and its log_chi, which is ln|D|. It must come before an
  * mc_measure_kinetic whose energies or velocities are read. Without backflow it does nothing. */

@@ -1,6 +1,9 @@
-/* Compiled for each scalar kind. Copies backflow's tables to the device, its orbitals included. */
+/* Compiled for each scalar kind. */
+#include "cuda/fermion/backflow_part.cuh"
+
 #include "backflow/work.h"
 #include "cuda/fermion/backflow.cuh"
+#include "cuda/step.cuh"
 
 inline namespace MC_KIND_NAMES
 {
@@ -51,7 +54,70 @@ mc_status upload_coefficients(mc_queue &queue, mc_jet_tables *set, mc_error *err
     return MC_OK;
 }
 
+int own_threads(const mc_device_model &)
+{
+    return 0;
+}
+
+size_t sweep_memory(const mc_spin_block &, const mc_orbital_set &, int, int)
+{
+    return 0;
+}
+
+/* A warp takes 32 electrons of a spin. Its room on chip holds the matrices that its lanes read by
+ * rows, which in global memory would take a sector for each lane. */
+void lay_out_scratch(const mc_device_model &model, mc_kernel_layout &plan, mc_slices &slices)
+{
+    constexpr mc_work_purpose PURPOSES[] = {MC_FOR_MOVES, MC_FOR_ENERGY, MC_FOR_DERIVATIVES};
+    constexpr size_t ROOM = 44 << 10;
+    const mc_backflow_tables &tables =
+        *static_cast<const mc_backflow_tables *>(model.backflow_on_host);
+    mc_backflow_scratch &at = plan.scratch.backflow;
+    at.threads = mc_threads_for(model.largest_order(), MC_MOST_BACKFLOW_THREADS);
+    size_t slow = 0;
+    for (int k = 0; k < 2 + plan.differentiates; k++) {
+        mc_work_memory memory = {nullptr, nullptr, ROOM, 0, 0};
+        mc_backflow_work unused;
+        mc_lay_out_work(&tables, PURPOSES[k], at.threads, &memory, &unused);
+        at.fast_bytes[k] = memory.fast_bytes;
+        if (memory.slow_bytes > slow) slow = memory.slow_bytes;
+    }
+    at.slow = slices.add<char>(slow);
+    if (plan.differentiates)
+        plan.scratch.term_factors = slices.add<mc_real>(plan.scratch.point_capacity);
+}
+
+/* A launch moves at most this many electrons, whose draws wait on chip. */
+constexpr int SWEEP_STRETCH = 64;
+
+void sweep(mc_stepper &stepper)
+{
+    stepper.for_each_sweep([&](mc_queue &queue, const mc_crowd &crowd, int spin) {
+        const int electrons = crowd.model.spins[spin].electrons;
+        for (int first = 0; first < electrons; first += SWEEP_STRETCH)
+            stepper.timed(MC_PART_SWEEP, [&] {
+                mc_backflow_sweep(queue, crowd, spin,
+                                  {first, mc_clamp(electrons - first, 1, SWEEP_STRETCH)});
+            });
+    });
+}
+
 } // namespace
+
+const mc_fermion_ops *mc_backflow_part()
+{
+    static const mc_fermion_ops ops = {false,
+                                       own_threads,
+                                       sweep_memory,
+                                       lay_out_scratch,
+                                       sweep,
+                                       mc_backflow_recompute,
+                                       mc_backflow_apply_t_moves,
+                                       nullptr,
+                                       mc_backflow_differentiate,
+                                       nullptr};
+    return &ops;
+}
 
 mc_status mc_upload_backflow(mc_queue &queue, const mc_model &model, mc_device_model *out,
                              mc_error *err)

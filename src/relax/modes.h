@@ -22,7 +22,7 @@ mc_status mc_modes_make(const mc_atom_list *atoms, const double *origin, mc_aren
  * there cannot be expressed. */
 double mc_modes_locate(const mc_modes *modes, const double *positions, double *s);
 
-/* [count][size], which turns a Cartesian gradient at the positions into that by s. */
+/* [count][size]: dx / ds at the positions, which turns a Cartesian gradient into that by s. */
 mc_status mc_modes_converter(const mc_modes *modes, const double *positions, mc_arena *arena,
                              mc_small_matrix *converter, mc_error *err);
 

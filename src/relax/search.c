@@ -12,7 +12,7 @@ static const double TRUST = 0.4, ATOM_TRUST = 0.8;
 /* Curvatures, over the model's: below the first there is a saddle, and none counts below the
  * second.
  */
-static const double SADDLE = -0.2, LEAST_CURVATURE = 0.1;
+static const double SADDLE = -0.2, LEAST_CURVATURE = 0.2;
 /* Steps, in units of the internals' reach. Within NEAR the approach is over. Within STAYS the
  * probes need not be repeated, nor the approach taken up again. */
 static const double NEAR = 1, STAYS = 3;
@@ -25,12 +25,18 @@ static const double NOISE_SHARE = 0.1, ARRIVAL_SHARE = 0.3;
  */
 static const double FIRST_REFINEMENT = 2, MARGIN = 0.9, ROUGHEST_REFINEMENT = 2;
 
+/* No point is more precise than the last by more, since the need is known only roughly at first. */
+static const double MOST_TIGHTENING = 3;
+static const double STRAY = 0.5; /* of the trust region, in the root mean square */
 /* Targets beyond these, in bohr and radians, widen every reach and NEAR_ERROR in proportion. */
 static const double LOOSE_BOND = 0.005, LOOSE_ANGLE = 0.007, MOST_WIDENING = 3;
 
 typedef struct {
     mc_surface surface;
-    mc_small_matrix flexibility; /* the inverse of the Hessian, made positive */
+    mc_small_matrix axes;        /* the Hessian's eigenvectors */
+    double *curvatures;          /* along them, made positive */
+    mc_small_matrix flexibility; /* the inverse that those give */
+    mc_small_matrix directions;  /* dx / ds at the end of the step */
     double *step;                /* in the modes, within the trust region */
     double *unit_covariance; /* of the positions, from one point like the last at a target of 1 */
     bool is_saddle, is_limited;
@@ -65,17 +71,15 @@ static mc_status find_step(const search *s, newton *n)
 {
     const mc_surface *surface = &n->surface;
     const int d = surface->modes.count;
-    mc_small_matrix axes;
-    double *curvatures;
-    MC_TRY(mc_small_make(d, d, s->arena, &axes, s->err));
+    MC_TRY(mc_small_make(d, d, s->arena, &n->axes, s->err));
     MC_TRY(mc_small_make(d, d, s->arena, &n->flexibility, s->err));
     MC_TRY(MC_ALLOCATE(s->arena, n->step, d, s->err));
-    cblas_dcopy(d * d, surface->hessian.values, 1, axes.values, 1);
-    MC_TRY(mc_small_diagonalise(axes, s->arena, &curvatures, s->err));
-    n->is_saddle = curvatures[0] < SADDLE;
+    cblas_dcopy(d * d, surface->hessian.values, 1, n->axes.values, 1);
+    MC_TRY(mc_small_diagonalise(n->axes, s->arena, &n->curvatures, s->err));
+    n->is_saddle = n->curvatures[0] < SADDLE;
     for (int m = 0; m < d; m++) {
-        const double *axis = mc_row(axes, m),
-                     curvature = fmax(fabs(curvatures[m]), LEAST_CURVATURE);
+        n->curvatures[m] = fmax(fabs(n->curvatures[m]), LEAST_CURVATURE);
+        const double *axis = mc_row(n->axes, m), curvature = n->curvatures[m];
         const double pull = -cblas_ddot(d, axis, 1, surface->gradient, 1) / curvature;
         const double longest = 1 / share_of_trust(&surface->modes, axis);
         const bool is_limited = fabs(pull) > longest || (m == 0 && n->is_saddle);
@@ -97,19 +101,35 @@ static mc_status fit_about(const search *s, const double *origin, newton *n)
     return n->surface.used ? find_step(s, n) : MC_OK;
 }
 
+/* The mean square of the step that noise causes, over the square of that noise's `scale`. However
+ * soft a mode is, it strays only so far. */
+static double spread_of(const newton *n, mc_small_matrix of_gradient, double scale)
+{
+    const int d = n->surface.modes.count;
+    double sum = 0;
+    for (int m = 0; m < d; m++) {
+        const double *axis = mc_row(n->axes, m);
+        double variance = 0;
+        for (int i = 0; i < d; i++)
+            variance += axis[i] * cblas_ddot(d, mc_row(of_gradient, i), 1, axis, 1);
+        sum += fmin(variance / pow(n->curvatures[m], 2),
+                    pow(STRAY / (scale * share_of_trust(&n->surface.modes, axis)), 2));
+    }
+    return sum;
+}
+
 /* Of the positions at the minimum, from that of the gradient. Through the couplings that are not
  * known, the noise of the soft modes pulls at all the others. */
 static mc_status position_covariance(const search *s, const newton *n, mc_small_matrix of_gradient,
-                                     double **covariance)
+                                     double scale, double **covariance)
 {
     const int d = n->surface.modes.count;
     mc_small_matrix in_modes, pulled, made;
     MC_TRY(mc_small_transform(n->flexibility, of_gradient, s->arena, &in_modes, s->err));
     MC_TRY(mc_small_product(n->flexibility, n->flexibility, s->arena, &pulled, s->err));
-    const double spread = cblas_dasum(d, in_modes.values, d + 1);
-    cblas_daxpy(d * d, n->surface.coupling_variance * spread, pulled.values, 1, in_modes.values, 1);
-    MC_TRY(mc_small_transform(mc_transposed(n->surface.modes.directions), in_modes, s->arena, &made,
-                              s->err));
+    cblas_daxpy(d * d, n->surface.coupling_variance * spread_of(n, of_gradient, scale),
+                pulled.values, 1, in_modes.values, 1);
+    MC_TRY(mc_small_transform(mc_transposed(n->directions), in_modes, s->arena, &made, s->err));
     *covariance = made.values;
     return MC_OK;
 }
@@ -127,8 +147,11 @@ static mc_status find_minimum(const search *s, newton *n, mc_relax_outlook *outl
         MC_TRY(mc_modes_move(&n->surface.modes, n->step, s->arena, &outlook->positions, s->err));
     }
     outlook->energy = n->surface.energy;
-    MC_TRY(position_covariance(s, n, n->surface.gradient_covariance, &outlook->covariance));
-    MC_TRY(position_covariance(s, n, n->surface.unit_noise, &n->unit_covariance));
+    MC_TRY(mc_modes_converter(&n->surface.modes, outlook->positions, s->arena, &n->directions,
+                              s->err));
+    MC_TRY(position_covariance(s, n, n->surface.gradient_covariance, 1, &outlook->covariance));
+    MC_TRY(position_covariance(s, n, n->surface.unit_noise, s->last->target / MOST_TIGHTENING,
+                               &n->unit_covariance));
     return mc_internals_find(s->goal->atoms, outlook->positions, s->arena, &outlook->internals,
                              s->err);
 }
@@ -255,7 +278,7 @@ static mc_status plan_refinement(const search *s, const newton *n, bool has_sett
         has_settled ? fmin(rest, ROUGHEST_REFINEMENT * whole) : FIRST_REFINEMENT * whole;
     outlook->next.phase = MC_REFINE;
     outlook->next.diffusion = s->goal->diffusion;
-    outlook->next.target = fmin(target, FIRST_ERROR);
+    outlook->next.target = fmin(fmax(target, s->last->target / MOST_TIGHTENING), FIRST_ERROR);
     return MC_OK;
 }
 

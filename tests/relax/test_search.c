@@ -20,7 +20,8 @@ typedef struct {
     int count, elements[MOST_ATOMS];
     double start[MOST_ATOMS][3];
     term terms[20];
-    double ends; /* the repulsion of atoms that share no term, which makes the torsions */
+    double ends;   /* the repulsion of atoms that share no term, which makes the torsions */
+    bool is_dimer; /* of two waters with point charges, whose attraction shifts their own minima */
 } field;
 
 static double separation(const double *x, int a, int b)
@@ -51,6 +52,11 @@ static double energy_of(const field *f, const double *x, bool diffusion)
             sum += t->stiffness / 2 * pow((cosine_of(x, t->atoms) - cos(angle)) / sin(angle), 2);
         }
     }
+    for (int a = 1; a <= 3 && f->is_dimer; a++)
+        for (int b = 4; b <= 6; b++)
+            sum += 0.168 * (a == 1 ? -2 : 1) * (b == 4 ? -2 : 1) / separation(x, a, b);
+    if (f->is_dimer)
+        sum += 1e-3 * (pow(5.98 / separation(x, 1, 4), 12) - pow(5.98 / separation(x, 1, 4), 6));
     return f->ends ? sum + f->ends * pow(separation(x, 3, 4) - 4.6, 2) : sum;
 }
 
@@ -137,7 +143,10 @@ static void relax(const field *f, int seed, double looseness, tally *sums)
         sums->work += pow(outlook.next.target, -2);
         if (!outlook.next.diffusion) sums->rough_work += pow(outlook.next.target, -2);
     }
-    compare(f, &outlook, looseness, sums);
+    if (f->is_dimer)
+        assert_true(energy_of(f, outlook.positions, true) < -0.0097);
+    else
+        compare(f, &outlook, looseness, sums);
     mc_arena_release(&arena);
 }
 
@@ -241,9 +250,35 @@ static void so_it_does_with_loose_targets(void **state)
     relax_all(8, 0.9);
 }
 
+/* Its minimum is at -0.0101. Forces good to 2.5e-4 settle a lone molecule's bonds and angle. */
+static void soft_modes_do_not_make_a_complex_dear(void **state)
+{
+    (void)state;
+    enum { SEEDS = 10 };
+    static const field dimer = {.count = 6,
+                                .elements = {8, 1, 1, 8, 1, 1},
+                                .start = {{-2.93, -0.22, 0},
+                                          {-3.65, 1.44, 0},
+                                          {-1.13, 0.08, 0},
+                                          {2.85, 0.21, 0},
+                                          {3.48, -0.7, -1.43},
+                                          {3.48, -0.7, 1.43}},
+                                .terms = {{{1, 2}, 1.81, 0.55},
+                                          {{1, 3}, 1.81, 0.55},
+                                          {{2, 1, 3}, 104.5, 0.16},
+                                          {{4, 5}, 1.81, 0.55},
+                                          {{4, 6}, 1.81, 0.55},
+                                          {{5, 4, 6}, 104.5, 0.16}},
+                                .is_dimer = true};
+    tally sums = {0};
+    for (int seed = 0; seed < SEEDS; seed++) relax(&dimer, seed, 1, &sums);
+    assert_true(sums.points / SEEDS < 14 && sums.work / SEEDS < 8 / pow(2.5e-4, 2));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {cmocka_unit_test(it_finds_the_minimum_with_honest_errors),
-                                       cmocka_unit_test(so_it_does_with_loose_targets)};
+                                       cmocka_unit_test(so_it_does_with_loose_targets),
+                                       cmocka_unit_test(soft_modes_do_not_make_a_complex_dear)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

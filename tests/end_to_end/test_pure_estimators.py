@@ -42,6 +42,8 @@ def poor_hydrogen(*sections):
         <var id="a" name="A">0</var><var id="b" name="B">1</var><var id="c" name="C">0.25</var>
       </correlation></jastrow></wavefunction>"""
     text = example("hydrogen/hydrogen.xml", *sections).replace("</wavefunction>", jastrow)
+    deviation = '<estimator type="LatticeDeviation" name="u2" tgroup="u" source="ion0" sgroup="H"/>'
+    text = text.replace("</hamiltonian>", deviation + "</hamiltonian>")
     return re.sub('<group name="u".*', r'\g<0><group name="d" size="0"/>', text)
 
 
@@ -54,6 +56,7 @@ def test_a_poor_orbital_gives_the_exact_size_of_hydrogen(mcrun):
     assert size.mixed["mean_radius"].mean[0] < 1.42
     assert_agrees(entry(size.arrays["mean_radius"]), 1.5, 0.025)
     assert_agrees(entry(size.arrays["mean_square_radius"]), 3, 0.11)
+    assert_agrees(pair(run.final("u2").estimate), 3, 0.11)
     assert_agrees(pair(run.final("LocalPotential").estimate), -1, 0.015)
     assert_agrees(pair(run.final("Kinetic").estimate), 0.5, 0.015)
 
@@ -177,15 +180,17 @@ def test_a_short_form_walks_forward_only_for_an_observable(mcrun):
     assert run.series[0].pure_facts["projection_time"] > 3
 
 
-def test_a_twist_average_is_pure(mcrun):
+def test_a_twist_average_is_pure_at_zero_time_step(mcrun):
     structure = '<estimator type="StructureFactor" name="S" kmax="2.5"/>'
-    walk = dmc(structure, total_walkers=12, timestep=0.125, blocks=50, steps=4, warmupsteps=8)
+    walk = dmc(structure, total_walkers=12, timestep="0.25 0.125", blocks=100, steps=4)
     done = mcrun(electron_gas(2, 2, '<twists grid="2 1 1" shift="0 0 0"/>', walk))
     run = load(done.folder / "electron-gas.results.h5")
     parts = [(twist.weight, twist.run) for twist in run.twists]
-    potential = sum(weight * part.series[0].pure["LocalPotential"].mean for weight, part in parts)
+    potential = sum(weight * part.final("LocalPotential").estimate.mean for weight, part in parts)
     assert run.final("LocalPotential").pure and "Pure estimates:" in done.stdout
     assert run.final("LocalPotential").estimate.mean == pytest.approx(potential)
+    with h5py.File(run.path) as results:
+        assert results["pure/results/LocalPotential"].attrs["mean"] == pytest.approx(potential)
     factors = sum(weight * part.observables["S"].arrays["S"].mean for weight, part in parts)
-    assert run.observables["S"].estimate == "pure"
+    assert run.observables["S"].estimate == "pure, at zero time step"
     assert run.observables["S"].arrays["S"].mean == pytest.approx(factors)

@@ -177,7 +177,7 @@ def test_an_excited_determinant_does_not_fall_into_its_hole(mcrun):
     assert 'size="1" spare="2"' in (run.folder / "he.s000.opt.xml").read_text()
 
 
-BRIEF = automatic(vary="orbitals jastrow", samples=2048, blocks=2)
+BRIEF = automatic(vary="orbitals jastrow", samples=2048)
 
 
 def test_a_later_run_of_a_molecule_takes_the_orbitals_from_opt_xml(mcrun, tmp_path):

@@ -1,8 +1,10 @@
 #include "statistics/force_series.h"
+#include "statistics/stopping.h"
 
 #include <math.h>
 
 enum { SLOPE, Q, ENERGY_Q, SUMS };
+enum { FEWEST_MERGED = 8 };
 static const double LEAST_FREEDOM = 5;
 
 mc_status mc_forces_make(int components, bool with_covariance, mc_arena *arena, mc_forces *forces,
@@ -15,7 +17,7 @@ mc_status mc_forces_make(int components, bool with_covariance, mc_arena *arena, 
     return MC_ALLOCATE(arena, forces->errors, components, err);
 }
 
-void mc_force_component(const mc_force_blocks *blocks, int component, double *values)
+static void find_component(const mc_force_blocks *blocks, int component, double *values)
 {
     const size_t pitch = (size_t)blocks->components;
     const double *sums = blocks->sums + component;
@@ -32,15 +34,60 @@ void mc_force_component(const mc_force_blocks *blocks, int component, double *va
                       (blocks->energies[b] - energy) * q);
 }
 
+typedef struct {
+    int64_t count;
+    double *values, *weights;
+} merged_series;
+
+/* The histories give a weak correlation that lasts as long as they do, and that neighbouring
+ * blocks do not show. So blocks are merged until they are half as long. */
+static mc_status make_merged(const mc_force_blocks *blocks, mc_arena *scratch,
+                             merged_series *merged, mc_error *err)
+{
+    const double count = (double)blocks->count;
+    merged->count = (int64_t)fmin(count, fmax(count / fmax(blocks->memory / 2, 1), FEWEST_MERGED));
+    MC_TRY(MC_ALLOCATE(scratch, merged->values, merged->count, err));
+    return MC_ALLOCATE(scratch, merged->weights, merged->count, err);
+}
+
+static void merge(const mc_force_blocks *blocks, const double *values, merged_series *merged)
+{
+    for (int64_t k = 0, b = 0; k < merged->count; k++) {
+        double sum = 0, weight = 0;
+        for (; b < (k + 1) * blocks->count / merged->count; b++) {
+            sum += blocks->weights[b] * values[b];
+            weight += blocks->weights[b];
+        }
+        merged->values[k] = sum / weight;
+        merged->weights[k] = weight;
+    }
+}
+
+mc_status mc_forces_blocks_for_target(const mc_force_blocks *blocks, double target,
+                                      mc_arena *scratch, double *needed, mc_error *err)
+{
+    double *values, sum = 0;
+    merged_series merged;
+    MC_TRY(MC_ALLOCATE(scratch, values, blocks->count, err));
+    MC_TRY(make_merged(blocks, scratch, &merged, err));
+    for (int c = 0; c < blocks->components; c++) {
+        find_component(blocks, c, values);
+        merge(blocks, values, &merged);
+        sum += mc_blocks_for_target(merged.values, merged.weights, merged.count, target);
+    }
+    *needed = sum / blocks->components * (double)blocks->count / (double)merged.count;
+    return MC_OK;
+}
+
 /* Each bin's share in the deviation from the mean, scaled so that their squares add up to the
  * error's. */
-static void share_deviations(const mc_force_blocks *blocks, const double *values,
-                             const mc_estimate *estimate, int64_t bins, double *shares)
+static void share_deviations(const merged_series *series, const mc_estimate *estimate, int64_t bins,
+                             double *shares)
 {
     double squares = 0;
     for (int64_t bin = 0, b = 0; bin < bins; bin++) {
-        for (; b < (bin + 1) * blocks->count / bins; b++)
-            shares[bin] += blocks->weights[b] * (values[b] - estimate->mean);
+        for (; b < (bin + 1) * series->count / bins; b++)
+            shares[bin] += series->weights[b] * (series->values[b] - estimate->mean);
         squares += shares[bin] * shares[bin];
     }
     for (int64_t bin = 0; squares > 0 && bin < bins; bin++)
@@ -50,19 +97,23 @@ static void share_deviations(const mc_force_blocks *blocks, const double *values
 static mc_status estimate(const mc_force_blocks *blocks, mc_arena *scratch, mc_forces *forces,
                           mc_error *err)
 {
-    const int64_t bins = mc_bin_count(blocks->count), n = forces->components;
+    merged_series merged;
+    MC_TRY(make_merged(blocks, scratch, &merged, err));
+    const int64_t bins = mc_bin_count(merged.count), n = forces->components;
     double *values, *shares, freedom = 0;
     MC_TRY(MC_ALLOCATE(scratch, values, blocks->count, err));
     MC_TRY(MC_ALLOCATE(scratch, shares, n * bins, err));
     int trusted = 0;
     for (int c = 0; c < n; c++) {
-        mc_force_component(blocks, c, values);
-        const mc_estimate own = mc_reblock(values, blocks->weights, blocks->count);
+        find_component(blocks, c, values);
+        const mc_estimate by_blocks = mc_reblock(values, blocks->weights, blocks->count);
+        trusted += by_blocks.reliable;
+        freedom += by_blocks.degrees_of_freedom / (double)n;
+        merge(blocks, values, &merged);
+        const mc_estimate own = mc_reblock(merged.values, merged.weights, merged.count);
         forces->means[c] = own.mean;
         forces->errors[c] = own.error;
-        trusted += own.reliable;
-        freedom += own.degrees_of_freedom / (double)n;
-        share_deviations(blocks, values, &own, bins, shares + c * bins);
+        share_deviations(&merged, &own, bins, shares + c * bins);
     }
     forces->reliable = 2 * (int64_t)trusted > n && freedom >= LEAST_FREEDOM;
     for (int64_t k = 0; forces->covariance && k < n * n; k++)

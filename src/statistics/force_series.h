@@ -11,6 +11,7 @@ typedef struct {
     int64_t count;
     const double *sums;               /* [count][s, q, E q][components] */
     const double *energies, *weights; /* [count] */
+    double memory; /* the blocks over which the walkers' histories correlate the forces */
 } mc_force_blocks;
 
 typedef struct {
@@ -25,8 +26,9 @@ typedef struct {
 mc_status mc_forces_make(int components, bool with_covariance, mc_arena *arena, mc_forces *forces,
                          mc_error *err);
 
-/* Sets values[count] to one component's series. */
-void mc_force_component(const mc_force_blocks *blocks, int component, double *values);
+/* Sets `needed` to the blocks that a target for the root-mean-square error calls for. */
+mc_status mc_forces_blocks_for_target(const mc_force_blocks *blocks, double target,
+                                      mc_arena *scratch, double *needed, mc_error *err);
 
 /* Fills forces that have been made, from at least one block. */
 mc_status mc_forces_estimate(const mc_force_blocks *blocks, mc_forces *forces, mc_error *err);

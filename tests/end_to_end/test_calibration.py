@@ -1,4 +1,4 @@
-"""How often the error bars of whole runs cover the known energies of helium, water and hydride.
+"""How often the error bars of whole runs cover known energies, and the forces on H2.
 
 docs/validation.md has the figures for MC_TEST_SEEDS=1000, which pytest -s prints.
 """
@@ -115,3 +115,54 @@ def test_heavy_tails_are_covered_or_warned_of(mcrun):
     warned = np.array([not one.reliable for one in found])
     print(f"\nhydride: {covered.mean():.0%} covered; {warned.mean():.0%} warned")
     assert np.mean(covered | warned) > 0.95 - 3 * np.sqrt(0.05 * 0.95 / SEEDS)
+
+
+def diatomic(atoms, sections, settings=""):
+    molecule = f'<molecule units="bohr" pseudopotential="none" {settings}>{atoms}</molecule>'
+    return f"<simulation>{molecule}{sections}</simulation>"
+
+
+def to_force_error(method, target):
+    return f'<qmc method="{method}" checkpoint="-1">{parameters(target_force_error=target)}</qmc>'
+
+
+@slow
+@pytest.mark.parametrize(
+    ("text", "exact"),
+    [
+        pytest.param(
+            diatomic(
+                "H 0 0 0\nH 0 0 2",
+                to_force_error("vmc", 0.002),
+                'basis="6-31g" spin="2" jastrow="none"',
+            ),
+            -0.141822,  # the gradient of ROHF, by PySCF
+            id="force-vmc",
+        ),
+        pytest.param(
+            diatomic(
+                "H 0 0 0\nH 0 0 1.4",
+                '<qmc method="optimize"/>' + to_force_error("dmc", 0.003),
+                'basis="cc-pvdz"',
+            ),
+            -0.000401,  # Pachucki, Phys. Rev. A 82, 032509 (2010)
+            id="force-limit",
+        ),
+    ],
+)
+def test_error_bars_cover_the_exact_force(mcrun, request, text, exact):
+    def score(seed):
+        folder = mcrun(text, "--seed", seed, folder=str(seed), env=pyscf_library()).folder
+        forces = mcpost.load(folder).forces
+        shutil.rmtree(folder)
+        return (forces.mean[0, 2] - exact) / forces.error[0, 2], not forces.facts["reliable"]
+
+    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+        scores, warned = np.transpose(list(pool.map(score, range(SEEDS))))
+    print(
+        f"\n{request.node.callspec.id}: {np.mean(abs(scores) < 1):.1%}, "
+        f"{np.mean(abs(scores) < 1.96):.1%}; {warned.mean():.0%} warned; "
+        f"scores {scores.mean():.2f} +/- {scores.std():.2f}"
+    )
+    assert scores.mean() == pytest.approx(0, abs=3 / np.sqrt(SEEDS))
+    assert scores.std() == pytest.approx(1, abs=3 / np.sqrt(2 * SEEDS) + 0.05)

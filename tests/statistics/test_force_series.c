@@ -32,7 +32,7 @@ static mc_forces forces_of_run(int run, mc_arena *arena)
     mc_forces forces;
     assert_ok(mc_forces_make(COMPONENTS, true, arena, &forces, &err));
     assert_ok(mc_forces_estimate(
-        &(mc_force_blocks){COMPONENTS, BLOCKS, sums[0][0], energies, weights}, &forces, &err));
+        &(mc_force_blocks){COMPONENTS, BLOCKS, sums[0][0], energies, weights, 0}, &forces, &err));
     return forces;
 }
 
@@ -57,6 +57,33 @@ static void short_blocks_give_unbiased_forces_with_true_errors(void **state)
         assert_near(deviations[c], 0, 4 / sqrt(RUNS));
         assert_near(squares[c], 0.9, 4 * sqrt(2.0 / RUNS));
     }
+}
+
+/* Each block has its own noise, and a part that it shares with the MEMORY around it. */
+static void a_weak_long_correlation_is_in_the_errors(void **state)
+{
+    (void)state;
+    enum { SHORT = 40, MEMORY = 8, SEEDS = 2000 };
+    double squares = 0;
+    mc_error err;
+    for (int run = 0; run < SEEDS; run++) {
+        double noise[SHORT + MEMORY][3], sums[SHORT][3] = {0}, energies[SHORT] = {0},
+                                         weights[SHORT];
+        for (int b = 0; b < SHORT + MEMORY; b++) draw(run, b, noise[b]);
+        for (int b = 0; b < SHORT; b++) {
+            weights[b] = 1;
+            sums[b][0] = noise[b][0];
+            for (int k = 0; k < MEMORY; k++) sums[b][0] += noise[b + k][1] / MEMORY;
+        }
+        mc_arena arena = {0};
+        mc_forces forces;
+        assert_ok(mc_forces_make(1, false, &arena, &forces, &err));
+        assert_ok(mc_forces_estimate(
+            &(mc_force_blocks){1, SHORT, sums[0], energies, weights, MEMORY}, &forces, &err));
+        squares += pow(forces.means[0] / forces.errors[0], 2) / SEEDS;
+        mc_arena_release(&arena);
+    }
+    assert_near(sqrt(squares), 1, 0.2);
 }
 
 /* Component c is 1 + c tau, and the first also curves. Returns the largest deviation in errors. */
@@ -105,6 +132,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(short_blocks_give_unbiased_forces_with_true_errors),
+        cmocka_unit_test(a_weak_long_correlation_is_in_the_errors),
         cmocka_unit_test(curvature_widens_only_the_error_of_its_component)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

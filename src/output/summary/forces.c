@@ -113,8 +113,12 @@ static mc_force_blocks blocks_from(const analysis *a, int64_t first, const doubl
                                    const double *weights)
 {
     const mc_force_store *all = &a->output->current.forces;
-    return (mc_force_blocks){a->measurement->observable.forces.components, all->count - first,
-                             all->sums + first * all->stored->size, energies, weights};
+    return (mc_force_blocks){a->measurement->observable.forces.components,
+                             all->count - first,
+                             all->sums + first * all->stored->size,
+                             energies,
+                             weights,
+                             (double)filling_blocks(a)};
 }
 
 static bool estimate(analysis *a, const mc_force_blocks *blocks, mc_forces *forces)
@@ -150,21 +154,17 @@ static void extend_outlook(analysis *a, mc_block_series series, mc_outlook *outl
     const int64_t settling =
         mc_find_equilibration(series.energies, series.weights, series.count).left_out;
     const int64_t left_out = (int64_t)fmax((double)settling, (double)(filling_blocks(a) - warmup));
-    double needed = 0, *values;
+    double needed = 0;
     mc_forces points[MC_CHECKED_POINTS];
     mc_error problem;
     if (series.count - left_out >= MC_FEWEST_BLOCKS / 2) {
         const mc_force_blocks blocks = blocks_from(a, warmup + left_out, series.energies + left_out,
                                                    series.weights + left_out);
-        if (!estimate(a, &blocks, &points[MC_CHECKED_POINTS - 1]) ||
-            !goes_on(a, MC_ALLOCATE(&a->arena, values, blocks.count, &problem), &problem))
-            return;
+        if (!estimate(a, &blocks, &points[MC_CHECKED_POINTS - 1])) return;
         const double target = aim_of(a, points).error;
-        for (int c = 0; c < blocks.components; c++) {
-            mc_force_component(&blocks, c, values);
-            needed += mc_blocks_for_target(values, blocks.weights, blocks.count, target) /
-                      blocks.components;
-        }
+        const mc_status status =
+            mc_forces_blocks_for_target(&blocks, target, &a->arena, &needed, &problem);
+        if (!goes_on(a, status, &problem)) return;
     }
     const double enough = (double)left_out + fmax(needed, MC_FEWEST_BLOCKS);
     outlook->reached &= enough <= (double)series.count;

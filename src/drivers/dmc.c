@@ -12,7 +12,7 @@ static const double LEAST_PAST_WEIGHT = 100;
 enum { FEWEST_SUNKEN = 8 };
 
 /* A GPU waits while the host reweighs its walkers, so threads share them. */
-enum { WALKERS_A_THREAD = 1024, MOST_THREADS = 16 };
+enum { WALKERS_A_THREAD = 1024, MOST_THREADS = 8 };
 /* Fresh walkers first sweep without weights, by time steps that halve from the longest in turn. */
 static const double LONGEST_SETTLING_STEP = 0.5;
 enum { SETTLING_SCALES = 8 };

@@ -6,7 +6,7 @@
 
 /* In 1/hartree. The usual projection, half of this, leaves 2% of the mixed estimate's error at a
  * gap of 0.25 hartree. */
-static const double LONGEST_PROJECTION = 32;
+static const double LONGEST_PROJECTION = 32, LEAST_USUAL_PROJECTION = 14;
 static const double MOST_INTERVAL = 1e9;
 
 /* The energy at infinite size has its own treatment of the mixed estimate. */
@@ -58,6 +58,8 @@ static void choose_times(mc_projection_spec spec, mc_pure_estimators *pure)
     pure->walk.interval = (int)fmin(fmax(round(interval), 1), MOST_INTERVAL);
     pure->is_fixed = spec.time > 0;
     pure->usual = MC_PROJECTIONS - (pure->is_fixed ? 1 : 2);
+    if (!pure->is_fixed && mc_projection_time(pure, pure->usual) < LEAST_USUAL_PROJECTION)
+        pure->usual++;
     while (pure->is_fixed && pure->usual > 1 &&
            mc_projection_time(pure, pure->usual - 1) >= spec.time)
         pure->usual--;

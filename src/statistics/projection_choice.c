@@ -6,7 +6,7 @@
 static const double SUSPECT = 3, CERTAIN = 6;
 /* The entries of an array share their ancestors, so no more than these count as independent. */
 static const double MOST_FREEDOM = 32;
-static const double MOST_NOISE_GROWTH = 2, MOST_SHARE = 2;
+static const double MOST_NOISE_GROWTH = 2, CHEAP_NOISE_GROWTH = 1.35, MOST_SHARE = 2;
 
 typedef struct {
     double squares, variance, variance_squares; /* sums over a quantity's entries */
@@ -63,6 +63,9 @@ int mc_choose_projection(const mc_projected_values *values, int usual)
     int chosen = settled;
     while (chosen < usual && chosen + 1 < values->count &&
            noise_growth(values, settled, chosen + 1) <= MOST_NOISE_GROWTH)
+        chosen++;
+    while (chosen >= usual && chosen + 1 < values->count &&
+           noise_growth(values, chosen, chosen + 1) <= CHEAP_NOISE_GROWTH)
         chosen++;
     return chosen;
 }

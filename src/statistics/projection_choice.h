@@ -2,9 +2,10 @@
  * the last. Their bias dies away as exp(-gap t), and their noise grows.
  *
  * A time has *settled* if the values at half of it agree with those at every longer time. The first
- * such time is lengthened up to the usual one, as long as that at most doubles the errors. If the
- * longest time is taken, and it has not settled or is shorter than the usual one, then a share of
- * the last change is added to the errors. */
+ * such time is lengthened up to the usual one, as long as that at most doubles the errors. It goes
+ * beyond where that costs little: a long run has errors as small as what a slow decay leaves there.
+ * If the longest time is taken, and it has not settled or is shorter than the usual one, then a
+ * share of the last change is added to the errors. */
 #pragma once
 #include <stdbool.h>
 #include <stddef.h>

@@ -48,7 +48,7 @@ def poor_hydrogen(*sections):
 
 
 def test_a_poor_orbital_gives_the_exact_size_of_hydrogen(mcrun):
-    ladder = dmc(MULTIPOLES, DENSITY, timestep="0.125 0.0625", blocks=250, steps=40)
+    ladder = dmc(MULTIPOLES, DENSITY, timestep="0.125 0.0625", blocks=440, steps=40)
     done = mcrun(poor_hydrogen(ladder))
     run = load(done.folder)
     size = run.observables["m"]

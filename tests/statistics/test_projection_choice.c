@@ -25,8 +25,10 @@ static void a_quick_decay_takes_the_usual_time_unless_that_is_noisy(void **state
 {
     (void)state;
     decay d;
-    make_decay(&d, TIMES, 3, 0.01, 1.2);
+    make_decay(&d, TIMES, 3, 0.01, 1.4);
     assert_int_equal(mc_choose_projection(&d.values, USUAL), USUAL);
+    make_decay(&d, TIMES, 3, 0.01, 1.2);
+    assert_int_equal(mc_choose_projection(&d.values, USUAL), USUAL + 1);
     make_decay(&d, TIMES, 3, 0.01, 3);
     assert_int_equal(mc_choose_projection(&d.values, USUAL), 1);
     assert_true(mc_allow_for_projection(&d.values, 0, 1, USUAL).share == 0);

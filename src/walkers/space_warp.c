@@ -5,9 +5,10 @@
 #include <string.h>
 
 static const double SPACING = 0.15, MOST_NODES = 1 << 20;
-/* F = (1 / r^2 - 1 / REACH^2)^2. Where all the F together fall below VACUUM, u is the mean shift.
- */
-static const double REACH = 6, VACUUM = 1e-4;
+/* F = 1 / r^2 - 1 / REACH^2. The usual 1 / r^4 strains the bonds more than their electrons do, and
+ * gives silicon's force four times the variance. Where all the F together fall below VACUUM, u is
+ * the mean shift. */
+static const double REACH = 6, VACUUM = 1e-3;
 static const double STEEPEST = 0.8, CONVERGED = 1e-11; /* of |grad u|; bohr */
 
 static double determinant(const double m[3][3])
@@ -46,7 +47,7 @@ static void spread_atom(const mc_space_warp *warp, const mc_cell *cell, const do
                 for (int x = 0; x < 3; x++) d[x] = mc_times_column(s, cell->basis, x) - centre[x];
                 const double r2 = fmax(mc_dot(d, d), 1e-8);
                 if (r2 >= REACH * REACH) continue;
-                const double f = pow(1 / r2 - 1 / (REACH * REACH), 2);
+                const double f = 1 / r2 - 1 / (REACH * REACH);
                 const size_t node = node_at(warp, n);
                 weights[node] += f;
                 for (int x = 0; x < 3; x++) warp->nodes[node][x] += f * shift[x];

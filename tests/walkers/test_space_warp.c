@@ -64,7 +64,7 @@ static void the_map_has_its_jacobian_and_its_inverse(void **state)
         map(&warp, image, to);
         for (int x = 0; x < 3; x++)
             assert_near(to[x], mc_times_column(expected, (const double(*)[3])warp.deformation, x),
-                        1e-4);
+                        2e-3);
     }
     mc_arena_release(&arena);
 }

@@ -140,6 +140,8 @@ mc_status mc_read_distortions(mc_reader *reader, mc_supercell *cell)
     const mc_crystal *crystal = cell->crystal;
     if (!first) return MC_OK;
     MC_TRY(check_crystal(cell, first, reader->err));
+    /* The mesh does not follow the atoms, so its ripples are noise in the differences. */
+    cell->sets[0].spline.finer = cell->sets[1].spline.finer = true;
     cell->sets[0].spline.hybrid = cell->sets[1].spline.hybrid = MC_HYBRID_NEVER;
     MC_TRY(MC_ALLOCATE(reader->arena, reader->distortions, 1, reader->err));
     mc_distortions *set = reader->distortions;

@@ -179,7 +179,8 @@ static mc_status refine_mesh(mc_spline_choices *plan, mc_arena *scratch, mc_erro
     MC_TRY(mc_spline_pool_bands(plan, scratch, &plan->pools, err));
     for (;;) {
         MC_TRY(mc_spline_kinetic_error(plan, plan->pools, &plan->kinetic_error, err));
-        if (plan->kinetic_error <= REFINED_ERROR) return MC_OK;
+        if (plan->kinetic_error <= REFINED_ERROR / (plan->spec->spline.finer ? 10 : 1))
+            return MC_OK;
         if (plan->mesh_factor * REFINEMENT > LARGEST_MESH)
             return mc_band_file_refuse(&plan->file, err, "no mesh holds these orbitals");
         MC_TRY(mc_spline_choose_mesh(plan, plan->mesh_factor * REFINEMENT, err));

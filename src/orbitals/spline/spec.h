@@ -24,5 +24,6 @@ typedef struct {
     mc_band_sort sort;  /* by energy by default */
     bool check_norms;   /* true by default */
     bool refine;        /* mesh_factor is raised until the kinetic energy is converged */
+    bool finer;         /* and to a tenth of the usual error */
     mc_hybrid_use hybrid;
 } mc_spline_spec;

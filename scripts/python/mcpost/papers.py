@@ -52,6 +52,12 @@ def _polynomial_jastrow(run: Run) -> bool:
     return automatic or run.input.has("jastrow", "type", "eei")
 
 
+def _backflow(run: Run) -> bool:
+    """`vary` adds it with no element, and it then shows in the parameters' names."""
+    names = (name for each in _all_series(run) for name in each.parameter_names)
+    return run.input.has("backflow") or any(name.startswith("BF2_") for name in names)
+
+
 def _cusp_correction(run: Run) -> bool:
     """A <molecule> with a Jastrow factor has it by default, at nuclei with no pseudopotential."""
     given = run.input
@@ -142,6 +148,7 @@ PAPERS = [
         "Drummond, Towler and Needs, Phys. Rev. B 70, 235119 (2004)",
         _polynomial_jastrow,
     ),
+    Paper("Backflow", "P. López Ríos et al., Phys. Rev. E 74, 066701 (2006)", _backflow),
     Paper(
         "Cusp correction",
         "Ma, Towler, Drummond and Needs, J. Chem. Phys. 122, 224322 (2005)",

@@ -7,6 +7,7 @@ import mcpost
 import numpy as np
 import pytest
 from conftest import ROOT
+from examples import example
 from launcher import mpirun, needs_mpi
 from mcpost.summary import summarise
 from mcpost.units import Scale
@@ -259,6 +260,12 @@ def test_a_fault_in_the_estimator_stops_the_run(mcrun, tmp_path, estimator, word
     run = mcrun(molecule(with_forces("vmc", estimator)), check=False)
     assert run.status == BAD_INPUT
     assert words in run.stderr
+
+
+def test_a_crystal_s_forces_are_refused(mcrun):
+    run = mcrun(example("diamond/diamond.xml", with_forces("vmc")), check=False)
+    assert run.status == BAD_INPUT
+    assert "forces are not supported for a periodic cell" in run.stderr
 
 
 def test_a_full_input_is_warned_of_its_frozen_orbitals(mcrun, tmp_path):

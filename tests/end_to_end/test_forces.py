@@ -265,7 +265,7 @@ def test_a_fault_in_the_estimator_stops_the_run(mcrun, tmp_path, estimator, word
 def test_a_crystal_s_forces_are_refused(mcrun):
     run = mcrun(example("diamond/diamond.xml", with_forces("vmc")), check=False)
     assert run.status == BAD_INPUT
-    assert "forces are not supported for a periodic cell" in run.stderr
+    assert "needs a molecule in an open cell" in run.stderr
 
 
 def test_a_full_input_is_warned_of_its_frozen_orbitals(mcrun, tmp_path):

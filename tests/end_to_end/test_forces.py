@@ -9,7 +9,7 @@ import pytest
 from conftest import ROOT
 from examples import example
 from launcher import mpirun, needs_mpi
-from mcpost.summary import summarise
+from mcpost.summary import FORCE_BIAS_NOTE, summarise
 from mcpost.units import Scale
 from molecules import lay_out, molecule, pyscf_library
 from xml_parts import numbers, parameters, section
@@ -136,8 +136,10 @@ def test_dmc_runs_to_the_exact_slope_of_hydrogen(mcrun):
     assert pull.error == pytest.approx(forces.error[0, 2], rel=1e-6)
     assert abs(pull.mean - 0.088793) < 3.5 * pull.error
     assert "Forces at zero time step" in run.stdout
-    rows = summarise([mcpost.load(run.folder)], ["LocalEnergy"], Scale()).rows
-    shown = [row["value"].mean for row in rows if row["quantity"] == "force 2 H z"]
+    listing = summarise([mcpost.load(run.folder)], ["LocalEnergy"], Scale())
+    assert FORCE_BIAS_NOTE in run.stdout
+    assert f"  {FORCE_BIAS_NOTE}" in listing.notes
+    shown = [row["value"].mean for row in listing.rows if row["quantity"] == "force 2 H z"]
     assert shown == [forces.mean[1, 2]]
 
 

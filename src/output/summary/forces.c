@@ -204,6 +204,7 @@ static void log_forces(const analysis *a, const char *heading, const mc_forces *
                system->species[system->ion_species[system->ion_in_input_order[ion]]].name,
                texts[0].text, texts[1].text, texts[2].text);
     }
+    if (a->plan->diffusion) mc_log("  %s", MC_DIFFUSION_BIAS_NOTE);
 }
 
 static bool analyse_series(analysis *a, int64_t first, bool complete)

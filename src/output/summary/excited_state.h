@@ -1,8 +1,8 @@
 /* /state in the results file: the states below the run's own, and its <S^2>. */
 #pragma once
-#include "optimiser/spec.h"
 #include "output/output.h"
 #include "statistics/reblock.h"
+#include "wavefunction/roots.h"
 
 typedef struct {
     int root; /* the number of lower states; 0 if none is to be reported */

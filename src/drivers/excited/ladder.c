@@ -273,7 +273,12 @@ mc_status mc_ladder_report(mc_sampler *sampler)
     const mc_ladder_state *ladder = &sampler->state.ladder;
     const bool is_excited = ladder->count > 0 && ends_optimisation(sampler);
     const mc_spin_request asked = sampler->section->spin_squared;
+    double energies[MC_MOST_LOWER_STATES], errors[MC_MOST_LOWER_STATES],
+        overlaps[MC_MOST_LOWER_STATES];
     mc_excited_state state = {.root = is_excited ? (int)ladder->count : 0,
+                              .energies = energies,
+                              .errors = errors,
+                              .overlaps = overlaps,
                               .spin_squared.mean = NAN};
     for (int k = 0; k < state.root; k++) {
         state.energies[k] = facts_of(sampler, k)[MC_STATE_ENERGY];

@@ -6,9 +6,8 @@
 
 typedef struct {
     int root; /* the number of lower states; 0 if none is to be reported */
-    double energies[MC_MOST_LOWER_STATES], errors[MC_MOST_LOWER_STATES];
-    double overlaps[MC_MOST_LOWER_STATES];
-    mc_estimate spin_squared; /* its mean is NaN if it was not measured */
+    double *energies, *errors, *overlaps; /* [root] */
+    mc_estimate spin_squared;             /* its mean is NaN if it was not measured */
 } mc_excited_state;
 
 mc_status mc_output_write_state(mc_output *output, const mc_excited_state *state, mc_error *err);

@@ -1,7 +1,6 @@
 /* What an input asks of the optimiser. Energies are in hartree. */
 #pragma once
 #include "base/error.h"
-#include "wavefunction/roots.h"
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -36,6 +35,7 @@ typedef struct {
 } mc_optimiser_spec;
 
 enum {
+    MC_MOST_LOWER_STATES = 16,
     MC_MOST_DENSE_PARAMETERS = 1000, /* beyond which no matrix is formed */
     /* In a pass, unless the input asks for more; and in one that moves the nodes. */
     MC_MOST_AUTOMATIC_SAMPLES = 1 << 19,

@@ -2,7 +2,6 @@
 #pragma once
 #include "output/output.h"
 #include "statistics/reblock.h"
-#include "wavefunction/roots.h"
 
 typedef struct {
     int root; /* the number of lower states; 0 if none is to be reported */

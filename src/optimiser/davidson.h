@@ -16,5 +16,5 @@ mc_status mc_davidson_create(const mc_averages *averages, const mc_linear_method
                              mc_error *err);
 
 /* As mc_linear_method_solve, with the results on rank 0. */
-mc_status mc_davidson_solve(mc_davidson *solver, double shift_i, double shift_s, double *x,
+mc_status mc_davidson_solve(mc_davidson *d, double shift_i, double shift_s, double *x,
                             double *length2, mc_error *err);

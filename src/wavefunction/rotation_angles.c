@@ -146,7 +146,8 @@ static mc_status list_all(const usage uses[MC_SPINS], mc_arena *arena, mc_select
     MC_TRY(MC_ALLOCATE(arena, starts, count + 1, err));
     MC_TRY(MC_ALLOCATE(arena, terms, (size_t)MOST_TERMS_OF_AN_ANGLE * count, err));
     for (int r = 0; r < MC_SPINS; r++) {
-        if (selection->rotates[r]) list_angles(&uses[r], angles->list + angles->first[r]);
+        if (!uses[r].rotation) continue;
+        list_angles(&uses[r], angles->list + angles->first[r]);
         for (int k = angles->first[r]; k < angles->first[r + 1]; k++)
             starts[k + 1] = starts[k] + list_terms(&uses[r], angles->list[k], terms + starts[k]);
     }

@@ -21,7 +21,8 @@ static void multiply(int threads, products *out)
     assert_ok(mc_sample_matrix_create(&samples, ROWS + 1, PARAMETERS, threads, &arena, &err));
     memcpy(samples.z, z, sizeof z);
     samples.rows = ROWS;
-    mc_sample_matrix_moments(&samples, v, energies, weights, (double *)out->moments);
+    mc_sample_matrix_moments(&samples, PARAMETERS, (mc_centring){v, energies, weights},
+                             (double *)out->moments);
     mc_sample_matrix_times(&samples, false, USED, v, out->by_row);
     mc_sample_matrix_times(&samples, true, USED, v, out->by_column);
     mc_arena_release(&arena);

@@ -38,6 +38,7 @@ typedef struct {
     const double *earlier_columns;
     int penalty_count; /* lower states, which are added to A */
     const mc_penalty *penalties;
+    bool holds_angles; /* the step leaves them at 0 */
 } mc_samples;
 
 /* The parameters that are not angles. */

@@ -11,6 +11,10 @@ static const double LARGEST_SHARE = 0.25;      /* of the purpose's steps */
 static const double STEPS_FOR_A_WALKER = 3500; /* of those, for each that the optimiser may have */
 /* A step of the linear method is taken to leave this share of its gain to the next. */
 static const double NEXT_GAIN = 0.25;
+/* From here on, the shift is as large as an angle's gap, and a step leaves much of the gain. */
+static const double HEAVY_DAMPING = 1;
+static const double SAMPLES_TO_TURN = 64; /* for each parameter */
+static const double LEAST_RISE = 1.5;     /* of the sample */
 enum { FEWEST_WALKERS = 256, MOST_HALVINGS = 3, FEWEST_PASSES = 3, MOST_REJECTIONS = 2 };
 
 static double steps_of(const mc_purpose *purpose, double variance)
@@ -60,6 +64,14 @@ static double full_samples(const mc_problem *problem, double variance, double st
     return fmin(problem->asked ? (double)problem->asked : chosen, (double)problem->capacity);
 }
 
+bool mc_budget_holds_angles(const mc_optimiser_state *state, const mc_problem *problem,
+                            double variance)
+{
+    const double samples = (double)state->samples;
+    return samples < SAMPLES_TO_TURN * problem->parameters &&
+           full_samples(problem, variance, 0) >= LEAST_RISE * samples;
+}
+
 /* The sizes are counted down from the full one, so the last rise is never a small one. */
 static double next_size(double samples, double full)
 {
@@ -89,6 +101,7 @@ static bool repeats(const mc_optimiser_state *state, const mc_problem *problem, 
 {
     const double samples = (double)state->samples, gain = -update->comparison.change;
     if (!update->accepted || gain <= 2 * update->comparison.error) return false;
+    if (problem->has_angles && update->damping >= HEAVY_DAMPING) return true;
     const double next_gain = problem->short_steps ? gain : NEXT_GAIN * gain;
     const double noise = problem->short_steps ? TOLERANCE * problem->electrons / 4
                                               : noise_of(problem, variance) / samples;
@@ -121,18 +134,20 @@ void mc_budget_advance(mc_optimiser_state *state, const mc_problem *problem, dou
     const double most = affordable(state, problem, steps);
     const double full = full_samples(problem, variance, steps);
     const double next = next_size(samples, fmin(full, 0.75 * most));
-    if (next >= 1.5 * samples) {
+    if (next >= LEAST_RISE * samples) {
         state->samples = (int64_t)next;
-        state->damping =
-            mc_damping_bounded(fmin(state->damping, first_damping(problem)) / MC_SAMPLE_GROWTH);
+        /* The angles' matrices do not grow with the sample, so they always need some damping. */
+        const double damping =
+            problem->has_angles ? HEAVY_DAMPING : fmin(state->damping, first_damping(problem));
+        state->damping = mc_damping_bounded(damping / MC_SAMPLE_GROWTH);
         state->rejections = 0;
         return;
     }
     /* One rejection may be a spike's doing, among few samples, or that of too long a step. */
     const bool overshot =
         update->comparison.change > 2 * update->comparison.error && most >= samples;
-    const bool doubted =
-        !update->accepted && (overshot || state->samples <= first_samples(problem));
+    const bool doubted = !update->accepted && (overshot || problem->has_angles ||
+                                               state->samples <= first_samples(problem));
     const bool retries = (doubted || unclear) && state->rejections < MOST_REJECTIONS;
     state->converged = state->pass >= FEWEST_PASSES && !retries;
 }

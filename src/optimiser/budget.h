@@ -35,6 +35,11 @@ enum { MC_MOST_PASSES = 100, MC_SAMPLE_GROWTH = 4 };
 /* Before the first pass. */
 void mc_budget_begin(mc_optimiser_state *state, const mc_problem *problem);
 
+/* Whether this pass should leave the angles alone, since a larger one will follow. Noise would mix
+ * in diffuse orbitals, whose tails are seldom sampled and take many passes to remove. */
+bool mc_budget_holds_angles(const mc_optimiser_state *state, const mc_problem *problem,
+                            double variance);
+
 /* After a pass: raises the sample once noise would hide the next gain, and ends the search when
  * another pass would not pay. */
 void mc_budget_advance(mc_optimiser_state *state, const mc_problem *problem, double variance,

@@ -99,7 +99,7 @@ mc_status mc_davidson_create(const mc_averages *averages, const mc_linear_method
     MC_TRY(mc_averages_times(averages, NULL, d->products, err));
     if (samples->ranks->rank != 0) return MC_OK;
     take_dense(d, sampled);
-    take_angles(d);
+    if (!samples->holds_angles) take_angles(d);
     for (int p = 0; p < d->count; p++) {
         d->column[p] = scaled(d, p, averages->column[p]);
         d->row[p] = scaled(d, p, averages->row[p]);

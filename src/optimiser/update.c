@@ -146,6 +146,13 @@ static double spacing_of(const search *s)
     return s->spec->automatic ? 10 : 4;
 }
 
+/* The angles' matrices may come from few samples, and then only a short step gains. */
+static bool needs_more_damping(const search *s, const mc_update *update)
+{
+    if (s->davidson && s->spec->automatic) return !update->accepted;
+    return !(update->comparison.change < 2 * update->comparison.error);
+}
+
 static mc_status try_dampings(const search *s, double damping, mc_judge judge, double *step,
                               mc_update *update, mc_error *err)
 {
@@ -154,7 +161,7 @@ static mc_status try_dampings(const search *s, double damping, mc_judge judge, d
     const int last_planned = single ? 0 : 1;
     *update = (mc_update){.comparison.change = INFINITY, .damping = damping};
     for (int k = -last_planned; k < last_planned + MOST_ROUNDS; k++) {
-        if (k > last_planned && update->comparison.change < 2 * update->comparison.error) break;
+        if (k > last_planned && !needs_more_damping(s, update)) break;
         MC_TRY(try_damping(s, damping * pow(spacing, k), judge, step, update, err));
     }
     const double after_success = single ? update->damping / spacing : update->damping;

@@ -19,8 +19,9 @@ static search run(const mc_problem *problem, double variance, double excess)
         const double change = excess + noise - s.excess;
         s.excess += change;
         const int64_t before = s.state.samples;
-        mc_budget_advance(&s.state, problem, variance,
-                          &(mc_update){change < 0, {.change = change, .error = noise / 3}, 1, 1});
+        mc_budget_advance(
+            &s.state, problem, variance,
+            &(mc_update){change < 0, {.change = change, .error = noise / 3}, 1, 1, false});
         assert_true(before <= s.state.samples && s.state.samples <= problem->capacity);
     }
     return s;
@@ -72,7 +73,7 @@ static int passes_with_error(bool has_angles, double error)
     mc_optimiser_state state = {.pass = 5, .samples = problem.asked};
     for (; !state.converged && state.pass < 20; state.pass++)
         mc_budget_advance(&state, &problem, 0.2,
-                          &(mc_update){true, {.change = -error / 2, .error = error}, 1, 1});
+                          &(mc_update){true, {.change = -error / 2, .error = error}, 1, 1, false});
     return state.pass - 5;
 }
 
@@ -84,6 +85,30 @@ static void a_blurred_judgement_of_a_rotation_is_repeated_once(void **state)
     assert_int_equal(passes_with_error(false, 1e-3), 1);
 }
 
+static void angles_wait_for_a_large_sample_if_one_will_come(void **state)
+{
+    (void)state;
+    mc_problem problem = {10000, 30, 16, .capacity = 1 << 22, .has_angles = true};
+    mc_optimiser_state now = {0};
+    mc_budget_begin(&now, &problem);
+    assert_true(mc_budget_holds_angles(&now, &problem, 0.5));
+    problem.asked = now.samples;
+    assert_false(mc_budget_holds_angles(&now, &problem, 0.5));
+}
+
+static void a_rotation_does_not_end_on_one_rejected_or_damped_step(void **state)
+{
+    (void)state;
+    const mc_problem problem = {10000, 30, 16, 1 << 20, .asked = 1 << 20, .has_angles = true};
+    const mc_update updates[] = {{false, {.change = 6e-3, .error = 3.4e-3}, 0.25, 2.5, false},
+                                 {true, {.change = -2e-3, .error = 2e-4}, 25, 25, false}};
+    for (int k = 0; k < 2; k++) {
+        mc_optimiser_state now = {.pass = 5, .samples = problem.asked};
+        mc_budget_advance(&now, &problem, 0.5, &updates[k]);
+        assert_false(now.converged);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -92,6 +117,8 @@ int main(void)
         cmocka_unit_test(with_no_purpose_the_energy_converges),
         cmocka_unit_test(samples_that_are_asked_for_are_taken),
         cmocka_unit_test(a_blurred_judgement_of_a_rotation_is_repeated_once),
+        cmocka_unit_test(angles_wait_for_a_large_sample_if_one_will_come),
+        cmocka_unit_test(a_rotation_does_not_end_on_one_rejected_or_damped_step),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -246,6 +246,10 @@ static bool improve(workspace *work)
 {
     const mc_optimiser_spec *spec = &work->section.optimiser;
     mc_pass_row *row = &work->pass->row;
+    const mc_problem problem = problem_of(work);
+    work->samples.holds_angles = spec->automatic && problem.has_angles &&
+                                 work->selection->count > 0 &&
+                                 mc_budget_holds_angles(work->optimiser, &problem, row->variance);
     mc_update update;
     if (!find_step(work, &update)) return false;
     work->pass->meets_lower_state = update.meets_lower_state;
@@ -259,7 +263,6 @@ static bool improve(workspace *work)
     row->damping = update.damping;
     if (!spec->frozen) row->outcome = update.accepted ? MC_PASS_ACCEPTED : MC_PASS_REJECTED;
     work->optimiser->damping = update.next_damping;
-    const mc_problem problem = problem_of(work);
     if (spec->automatic) mc_budget_advance(work->optimiser, &problem, row->variance, &update);
     return true;
 }

@@ -217,17 +217,21 @@ def test_what_is_missing_is_named(mcrun, old, new, feature):
 
 
 @pytest.mark.parametrize(
-    ("old", "new"),
+    ("old", "new", "reason"),
     [
-        ("</hamiltonian>", '<estimator type="Force" mode="bare"/></hamiltonian>'),
-        ("</qmc>", '<estimator type="Force"/></qmc>'),
-        ('type="coulomb"', 'type="coulomb" forces="yes"'),
+        (
+            "</hamiltonian>",
+            '<estimator type="Force" mode="bare"/></hamiltonian>',
+            "does not compute forces",
+        ),
+        ("</qmc>", '<estimator type="Force"/></qmc>', "belongs in the <hamiltonian>"),
+        ('type="coulomb"', 'type="coulomb" forces="yes"', "does not compute forces"),
     ],
 )
-def test_forces_are_skipped_with_a_warning(mcrun, old, new):
+def test_forces_are_skipped_with_a_warning(mcrun, old, new, reason):
     run = mcrun(pair((1, 1), 0.1, vmc(blocks=1)).replace(old, new))
     warnings = [line for line in (run.stdout + run.stderr).splitlines() if "warning" in line]
-    assert any("input.xml:" in line and "does not compute forces" in line for line in warnings)
+    assert any("input.xml:" in line and reason in line for line in warnings)
 
 
 def test_an_estimator_without_a_site_for_each_particle_is_skipped(mcrun):

@@ -27,7 +27,8 @@ static void reweighting_finds_the_change_of_an_oscillator(void **state)
 {
     (void)state;
     static double arrays[4][COUNT];
-    const mc_evaluation present = {arrays[0], arrays[1]}, trial = {arrays[2], arrays[3]};
+    const mc_evaluation present = {arrays[0], arrays[1], NULL},
+                        trial = {arrays[2], arrays[3], NULL};
     evaluate(2, &present);
     evaluate(1.6, &trial);
     const mc_comparison energy = mc_compare(&MC_ONE_RANK, &present, &trial, COUNT, 0);

@@ -150,8 +150,7 @@ static void report_whole_list(const mc_series_plan *plan, mc_hdf5 *results, cons
                               bool complete)
 {
     const mc_extrapolation *list = &plan->extrapolation;
-    const bool has_grown = list->in_difference && list->count > MC_CHECKED_POINTS;
-    const points all = last_points(plan, has_grown ? MC_CHECKED_POINTS : list->count, results);
+    const points all = last_points(plan, mc_fitted_timesteps(list), results);
     if (results->failure[0]) return;
     const mc_timestep_fit fit =
         mc_fit_timesteps(all.count, all.timesteps, all.energies, list->order);

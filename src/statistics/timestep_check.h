@@ -13,6 +13,13 @@ static inline bool mc_is_in_reserve(const mc_extrapolation *list)
     return list->checked && list->place >= MC_CHECKED_POINTS;
 }
 
+/* How many of a list's last series its limit rests on. A difference may have added to the list. */
+static inline int mc_fitted_timesteps(const mc_extrapolation *list)
+{
+    const bool has_grown = list->in_difference && list->count > MC_CHECKED_POINTS;
+    return list->checked || has_grown ? MC_CHECKED_POINTS : list->count;
+}
+
 typedef struct {
     double timesteps[MC_CHECKED_POINTS];
     mc_estimate energies[MC_CHECKED_POINTS];

@@ -252,8 +252,7 @@ bool mc_forces_of_series(const mc_output *output, mc_hdf5 *results, int left_out
 static bool take_limit(analysis *a, const char *group, mc_forces *forces)
 {
     const mc_extrapolation *list = &a->plan->extrapolation;
-    const bool has_grown = list->in_difference && list->count > MC_CHECKED_POINTS;
-    const int count = list->checked || has_grown ? MC_CHECKED_POINTS : list->count;
+    const int count = mc_fitted_timesteps(list);
     double timesteps[MC_MAX_TIMESTEPS];
     mc_forces points[MC_MAX_TIMESTEPS];
     points[count - 1] = *forces;

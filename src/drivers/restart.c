@@ -302,6 +302,34 @@ static mc_status load_walkers(const mc_run *run, mc_checkpoint *checkpoint, mc_a
     return mc_walkers_from_file(ranks, counts, handler, &snapshot->samples, err);
 }
 
+/* Each row has the wave function's values, and `extra` numbers. A section that was added since may
+ * be the first to vary backflow or the orbitals, whose values then come from the input. */
+static mc_status load_rows(const mc_run *run, mc_checkpoint *checkpoint, const char *name,
+                           int64_t rows, int extra, double *values, mc_error *err)
+{
+    const mc_parameters *own = &run->setup->parameters;
+    const int64_t total = mc_ranks_total(run->ranks, mc_checkpoint_count(checkpoint, name));
+    const int64_t size = own->size, stored = total / rows - extra;
+    const int64_t first = stored == size - own->first[0] ? own->first[0] : 0, end = first + stored;
+    if (end != size && end != own->count)
+        return mc_fail_at(
+            err, (mc_origin){.file = run->job->path},
+            "cannot resume, because the checkpoint has %lld parameters and the wave "
+            "function %lld, as when backflow or orbitals have left a `vary`. Undo the "
+            "change, or start afresh without --resume",
+            (long long)stored, (long long)size);
+    mc_checkpoint_get(checkpoint, name, MC_STORED_DOUBLE, rows * (stored + extra), values);
+    for (int64_t row = rows - 1; row >= 0; row--) {
+        double *from = values + row * (stored + extra), *to = values + row * (size + extra);
+        memmove(to + size, from + stored, sizeof(double) * extra);
+        memmove(to + first, from, sizeof(double) * stored);
+        memcpy(to, own->values, sizeof(double) * first);
+        memcpy(to + end, own->values + end, sizeof(double) * (size - end));
+    }
+    mc_ranks_broadcast(run->ranks, 0, values, sizeof(double) * rows * (size + extra));
+    return MC_OK;
+}
+
 static mc_status load_parameters(const mc_run *run, mc_checkpoint *checkpoint,
                                  mc_snapshot *snapshot, mc_error *err)
 {
@@ -310,15 +338,7 @@ static mc_status load_parameters(const mc_run *run, mc_checkpoint *checkpoint,
     if (mc_ranks_total(ranks, mc_checkpoint_count(checkpoint, PARAMETERS)) == 0) return MC_OK;
     MC_TRY(mc_ranks_agree(ranks, mc_snapshot_keep_parameters(snapshot, own->size, own->values, err),
                           err));
-    /* A section that was added since may be the first to rotate the orbitals. */
-    const int size =
-        mc_checkpoint_count(checkpoint, PARAMETERS) == 2L * own->count ? own->count : own->size;
-    mc_checkpoint_get(checkpoint, PARAMETERS, MC_STORED_DOUBLE, 2 * size, snapshot->parameters);
-    memmove(snapshot->best_parameters, snapshot->parameters + size, sizeof(double) * size);
-    memcpy(snapshot->parameters + size, own->values + size, sizeof(double) * (own->size - size));
-    memcpy(snapshot->best_parameters + size, own->values + size,
-           sizeof(double) * (own->size - size));
-    mc_ranks_broadcast(ranks, 0, snapshot->parameters, 2 * sizeof(double) * own->size);
+    MC_TRY(load_rows(run, checkpoint, PARAMETERS, 2, 0, snapshot->parameters, err));
     const bool legal = mc_parameters_legal(own, snapshot->parameters) &&
                        mc_parameters_legal(own, snapshot->best_parameters);
     return legal ? MC_OK : refuse_damage(run->job, err);
@@ -331,9 +351,7 @@ static mc_status load_states(const mc_run *run, mc_checkpoint *checkpoint, mc_sn
     if (lower == 0) return MC_OK;
     if (!snapshot->parameters) return refuse_damage(run->job, err);
     MC_TRY(mc_ranks_agree(run->ranks, mc_snapshot_reserve_states(snapshot, lower, err), err));
-    mc_checkpoint_get(checkpoint, STATES, MC_STORED_DOUBLE, state_numbers(snapshot),
-                      snapshot->states);
-    mc_ranks_broadcast(run->ranks, 0, snapshot->states, sizeof(double) * state_numbers(snapshot));
+    MC_TRY(load_rows(run, checkpoint, STATES, lower + 1, MC_STATE_FACTS, snapshot->states, err));
     for (int64_t k = 0; k <= lower; k++)
         if (!mc_parameters_legal(&run->setup->parameters, mc_snapshot_state(snapshot, k)))
             return refuse_damage(run->job, err);

@@ -3,6 +3,7 @@
 #include "base/checksum.h"
 #include "drivers/numbered_settings.h"
 
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -32,10 +33,19 @@ static double number_for(const char *text)
     return text ? (double)mc_short_checksum(text, strlen(text)) : 0;
 }
 
+/* Another estimator that changes is left out of its series, but forces are what a run is for. */
+static double number_for_forces(const mc_job *job, const mc_section *section)
+{
+    for (int k = 0; k < job->estimator_count; k++)
+        if ((section->estimators >> k & 1) && mc_gives_whole_forces(&job->estimators[k]))
+            return 1 + fabs((double)job->estimators[k].signature);
+    return 0;
+}
+
 /* A new setting is one line, anywhere. A checkpoint that lacks it reads as 0, so 0 must stand for
  * what runs did before it came. Crowds, `reserve` and the counts for each rank describe a layout,
  * and are free to change. */
-static section_settings settings_of(const mc_section *section)
+static section_settings settings_of(const mc_job *job, const mc_section *section)
 {
     const mc_control_spec *control = &section->control;
     const mc_extrapolation *list = &section->extrapolation;
@@ -50,6 +60,8 @@ static section_settings settings_of(const mc_section *section)
         {"timestep_fit", list->order, .traits = CHOICE},
         {"target_error", section->force_target.alone ? 0 : target, .traits = END_ONLY},
         {"target_force_error", section->force_target.ratio * target, .traits = END_ONLY},
+        {"forces", number_for_forces(job, section), .traits = CHOICE,
+         .shown = "the estimator of forces"},
         {"blocks", section->blocks, .traits = optimises ? 0 : END_ONLY},
         {"series", section->series, .shown = "the series"},
         {"steps", .value = section->steps},
@@ -105,7 +117,7 @@ mc_status mc_section_record_put(mc_checkpoint *checkpoint, const mc_job *job, in
     size_t size = 0;
     FILE *lines = open_memstream(&text, &size);
     for (int index = 0; lines && index <= last; index++) {
-        const section_settings settings = settings_of(&job->sections[index]);
+        const section_settings settings = settings_of(job, &job->sections[index]);
         for (const setting *one = settings.list; one->name; one++)
             if (one->value != 0) fprintf(lines, " %s=%.17g", one->name, one->value);
         fputc('\n', lines);
@@ -125,10 +137,10 @@ static double stored_value(const char *line, const char *name)
 }
 
 /* With a `new_end`, the section may still be made longer. */
-static mc_status compare_section(const mc_section *section, const char *line, bool is_finished,
-                                 bool *new_end, mc_error *err)
+static mc_status compare_section(const mc_job *job, const mc_section *section, const char *line,
+                                 bool is_finished, bool *new_end, mc_error *err)
 {
-    const section_settings settings = settings_of(section);
+    const section_settings settings = settings_of(job, section);
     for (const setting *now = settings.list; now->name; now++) {
         const double before = stored_value(line, now->name);
         if (before == now->value) continue;
@@ -165,7 +177,7 @@ mc_status mc_section_record_compare(mc_checkpoint *checkpoint, const mc_job *job
     const int first_open = last - job->sections[last].extrapolation.place;
     for (int index = 0; status == MC_OK && index <= last; index++) {
         bool *new_end = index == last ? &(bool){false} : reopens_list;
-        status = compare_section(&job->sections[index], rest ? strsep(&rest, "\n") : "",
+        status = compare_section(job, &job->sections[index], rest ? strsep(&rest, "\n") : "",
                                  index < last, index >= first_open ? new_end : NULL, err);
     }
     free(text);

@@ -1,5 +1,6 @@
 #include "input/fingerprint.h"
 
+#include "formats/names.h"
 #include "formats/xml_tree.h"
 #include "input/xml/text.h"
 
@@ -10,10 +11,44 @@ static bool is_named(const mc_element *element, const char *name)
     return strcasecmp(element->name, name) == 0;
 }
 
+static const char *attribute_of(const mc_element *element, const char *name)
+{
+    const mc_field *field = mc_written_attribute(element, name);
+    return field ? field->text : "";
+}
+
+static bool is_relaxation(const mc_element *element)
+{
+    return is_named(element, "qmc") && mc_names_have("relax", attribute_of(element, "method"));
+}
+
+/* The next in the document's order, or NULL. */
+static const mc_element *following(const mc_element *element, bool enters)
+{
+    if (enters && element->children) return element->children;
+    while (!element->next && element->parent) element = element->parent;
+    return element->next;
+}
+
+static bool precedes_relaxation(const mc_element *element)
+{
+    while (element && !is_relaxation(element)) element = following(element, true);
+    return element != NULL;
+}
+
+/* A relaxation fits all its geometries to one surface, which its own time steps and the sections
+ * before it shape. */
 static bool describes_system(const mc_element *element)
 {
-    return !is_named(element, "project") && !is_named(element, "random") &&
-           !is_named(element, "qmc") && !is_named(element, "loop");
+    const char *name =
+        is_named(element, "parameter") ? attribute_of(element, "name") : element->name;
+    if (is_relaxation(element->parent))
+        return mc_names_have("timestep|time_step|tau timestep_fit nonlocalmoves|nonlocalmove",
+                             name);
+    if (is_named(element->parent, "qmc"))
+        return !mc_names_have("max_seconds|maxcpusecs crowds walkers_per_rank", name);
+    if (is_named(element, "qmc") || is_named(element, "loop")) return precedes_relaxation(element);
+    return !is_named(element, "project") && !is_named(element, "random");
 }
 
 /* Single spaces between the words, and none around them. */
@@ -80,15 +115,9 @@ static void print_system(FILE *lines, const void *context)
 {
     const mc_element *root = context;
     for (const mc_element *element = root->children; element;) {
-        if (describes_system(element)) {
-            print_element(lines, element);
-            if (element->children) {
-                element = element->children;
-                continue;
-            }
-        }
-        while (!element->next && element->parent) element = element->parent;
-        element = element->next;
+        const bool counts = describes_system(element);
+        if (counts) print_element(lines, element);
+        element = following(element, counts);
     }
 }
 

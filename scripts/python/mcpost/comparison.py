@@ -26,6 +26,9 @@ def _traits(result: Result) -> Iterator[tuple[str, str]]:
             yield name, value
         elif name not in (PROPAGATOR, CUTOFF):  # neither changes a limit, nor does a kind of T-move
             yield name, "yes" if name == T_MOVES and value != "no" else value
+    if run.files:
+        yield "use of backflow", "yes" if run.has_backflow else "no"
+        yield "use of optimised orbitals", "yes" if run.has_optimised_orbitals else "no"
     ions = run.system.species if run.system else ()
     if run.has_pseudopotentials:
         yield "use of DLA", "yes" if run.input.uses_dla else "no"

@@ -29,6 +29,7 @@ class Input:
     def __init__(self, files: Sequence[tuple[bytes, str]]) -> None:
         from_upf, from_xml = {}, {}
         self._elements: list[tuple[str, dict[str, str]]] = []
+        self.varied: set[str] = set()  # the parts that any section's `vary` names
         for content, checksum in files:
             text = decode(content)
             if upf := UPF_ELEMENT.search(text):
@@ -43,6 +44,8 @@ class Input:
             for element in root.iter():
                 attributes = {k.lower(): v.strip().lower() for k, v in element.attrib.items()}
                 self._elements.append((element.tag.lower(), attributes))
+                if "vary" in (element.tag.lower(), attributes.get("name")):
+                    self.varied |= set(re.findall(r"\w+", (element.text or "").lower()))
         # Checksums, by chemical symbol. An XML table replaces the UPF file in pw.x's folder.
         self.pseudopotentials: dict[str, str] = from_upf | from_xml
 

@@ -40,7 +40,7 @@ def _shares(tree: KDTree, sites: int, centres: Floats, radius: float) -> csr_arr
 
 def _parts(run: Run, series: Series) -> Iterator[tuple[float, Run, Series]]:
     if not run.twists:
-        yield 1, run, series
+        yield 1, (run.relaxation and run.relaxation.later) or run, series
     for weight, part in series.twists:
         for twist in run.twists:
             if twist.run and any(part is each for each in twist.run.series):

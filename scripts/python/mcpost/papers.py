@@ -32,7 +32,7 @@ def _column(name: str) -> Callable[[Run], bool]:
 
 
 def _diffusion(run: Run) -> bool:
-    return any(series.method == "dmc" for series in run.series)
+    return any(series.method == "dmc" for series in run.series) or "dmc" in _force_methods(run)
 
 
 def _periodic(run: Run) -> bool:
@@ -52,10 +52,10 @@ def _polynomial_jastrow(run: Run) -> bool:
     return automatic or run.input.has("jastrow", "type", "eei")
 
 
-def _backflow(run: Run) -> bool:
-    """`vary` adds it with no element, and it then shows in the parameters' names."""
-    names = (name for each in _all_series(run) for name in each.parameter_names)
-    return run.input.has("backflow") or any(name.startswith("BF2_") for name in names)
+def _force_methods(run: Run) -> set[str]:
+    geometries = run.relaxation.geometries if run.relaxation else ()
+    own = {str(run.forces.facts["method"])} if run.forces else set()
+    return own | {geometry.method for geometry in geometries}
 
 
 def _cusp_correction(run: Run) -> bool:
@@ -115,17 +115,37 @@ PAPERS = [
     Paper(
         "The space warp for forces",
         "C. J. Umrigar, Int. J. Quantum Chem. 36, 217 (1989)",
-        lambda run: run.forces is not None,
+        lambda run: bool(_force_methods(run)),
     ),
     Paper(
         "Forces of finite variance",
         "S. Pathak and L. K. Wagner, arXiv:2002.01434",
-        lambda run: run.forces is not None,
+        lambda run: bool(_force_methods(run)),
     ),
     Paper(
         "The variational drift-diffusion estimator of forces",
         "S. Moroni, S. Saccani and C. Filippi, J. Chem. Theory Comput. 10, 4823 (2014)",
-        lambda run: run.forces is not None and run.forces.facts["method"] == "dmc",
+        lambda run: "dmc" in _force_methods(run),
+    ),
+    Paper(
+        "Derivatives by the atoms and the orbitals",
+        "Filippi, Assaraf and Moroni, J. Chem. Phys. 144, 194105 (2016)",
+        lambda run: bool(_force_methods(run)) or run.has_optimised_orbitals,
+    ),
+    Paper(
+        "Correlated sampling with a space warp",
+        "Filippi and Umrigar, Phys. Rev. B 61, R16291 (2000)",
+        lambda run: bool(run.distortions),
+    ),
+    Paper(
+        "Forward walking",
+        "Liu, Kalos and Chester, Phys. Rev. A 10, 303 (1974)",
+        lambda run: any(series.pure for series in run.series),
+    ),
+    Paper(
+        "Excited states by a penalty on their overlaps",
+        "Pathak et al., J. Chem. Phys. 154, 034101 (2021)",
+        lambda run: bool(run.state and run.state.root),
     ),
     Paper("T-moves", "M. Casula, Phys. Rev. B 74, 161102 (2006)", _t_moves("v0", "v1", "v3")),
     Paper(
@@ -148,7 +168,11 @@ PAPERS = [
         "Drummond, Towler and Needs, Phys. Rev. B 70, 235119 (2004)",
         _polynomial_jastrow,
     ),
-    Paper("Backflow", "P. López Ríos et al., Phys. Rev. E 74, 066701 (2006)", _backflow),
+    Paper(
+        "Backflow",
+        "P. López Ríos et al., Phys. Rev. E 74, 066701 (2006)",
+        lambda run: run.has_backflow,
+    ),
     Paper(
         "Cusp correction",
         "Ma, Towler, Drummond and Needs, J. Chem. Phys. 122, 224322 (2005)",

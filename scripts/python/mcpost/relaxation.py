@@ -2,8 +2,12 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from .statistics import Estimate, Floats
+
+if TYPE_CHECKING:
+    from .run import Run
 
 Atoms = tuple[int, ...]  # counted from 0
 
@@ -29,6 +33,7 @@ class Relaxation:
     angles: Mapping[Atoms, Estimate]  # in degrees, like the next
     dihedrals: Mapping[Atoms, Estimate]
     geometries: Sequence[Geometry]
+    later: "Run | None" = None  # the sections that ran at the minimum
 
     def name_of(self, atoms: Atoms) -> str:
         """Such as H2-O1-H3, as in the log."""

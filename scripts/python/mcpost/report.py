@@ -18,11 +18,16 @@ from .series import ENERGY
 from .statistics import Error, Estimate
 from .summary import (
     EVERYTHING,
+    FORCE_BIAS_NOTE,
     all_series,
     bias_note,
     correction_rows,
+    distortion_rows,
+    has_dmc_forces,
+    property_rows,
     series_rows,
     size_note,
+    state_notes,
     warnings_of,
 )
 from .units import Scale
@@ -110,6 +115,18 @@ def _results(run: Run, scale: Scale) -> Iterator[Markup]:
         yield tag("details", tag("summary", f"The {len(twists)} twists"), _table(twists))
 
 
+def _properties(result: Result, scale: Scale) -> Iterator[Markup]:
+    run = result.run
+    rows = [*distortion_rows(run, scale), *property_rows(result, scale)]
+    notes = [*state_notes(run), *[FORCE_BIAS_NOTE] * has_dmc_forces(run)]
+    if rows or notes:
+        yield tag("h3", "Other results")
+    if rows:
+        yield _table(rows, ["quantity", "method", "value", "units", "remark"])
+    for note in notes:
+        yield tag("p", note.replace("+/-", "±"), class_="quiet")
+
+
 def _figure(name: str, figure: Figure) -> Markup:
     picture, caption = io.BytesIO(), KINDS[name.partition("-")[0]].caption
     figure.savefig(picture, format="svg", dpi=150, metadata={"Date": None, "Creator": None})
@@ -189,6 +206,8 @@ def report(run: Run, scale: Scale | None = None, extrapolate: bool = False) -> s
     if result and (rows := list(correction_rows(result, scale))):
         table = _table(rows, ["quantity", "value", "units", "remark"])
         body += [tag("h3", "The corrections for the cell's size"), table]
+    if result:
+        body += _properties(result, scale)
     if drawn := [_figure(*pair) for pair in figures(run, view=View(scale)).items()]:
         body += [tag("h2", "Plots"), tag("div", *drawn, class_="plots")]
     body += [*_provenance(run), *_citations(run)]

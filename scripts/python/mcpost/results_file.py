@@ -373,9 +373,19 @@ def _read_shape(group: h5py.Group) -> dict[Atoms, Estimate]:
     return {tuple(atoms): Estimate(float(mean), float(error)) for atoms, mean, error in rows}
 
 
+def _read_later_sections(path: Path, file: h5py.File) -> Run | None:
+    """A file of that name which has another energy is from another run."""
+    later = _read_beside(path, file["relax"].attrs["later_sections"])
+    if not later or later.status != "finished":
+        return None
+    return later if later.final().estimate.mean == file["energy"].attrs["mean"] else None
+
+
 def _add_relaxation(run: Run, file: h5py.File) -> Run:
-    """The final energy stands as a series with no blocks."""
+    """The run has the results of the later sections. Without those, the final energy stands as a
+    series with no blocks."""
     group, about = file["relax"], _facts(file["energy"])
+    later = _read_later_sections(run.path, file)
     relaxation = Relaxation(
         converged=bool(group.attrs["converged"]),
         symbols=group.attrs["symbols"].split(),
@@ -386,7 +396,12 @@ def _add_relaxation(run: Run, file: h5py.File) -> Run:
         angles=_read_shape(group["angles"]),
         dihedrals=_read_shape(group["dihedrals"]),
         geometries=[_read_geometry(g) for g in _numbered(group, "geometries") if "forces" in g],
+        later=later,
     )
+    if later:
+        return replace(
+            run, relaxation=relaxation, series=later.series, forces=later.forces, state=later.state
+        )
     final = Series(
         "s000",
         0,

@@ -220,6 +220,20 @@ class Run:
         named = self.input.has("pseudo") or self.input.has(".*", "pseudopotential", "(?!none).*")
         return named or any(0 < kind.charge < kind.atomic_number for kind in ions)
 
+    @property
+    def has_backflow(self) -> bool:
+        return "backflow" in self.input.varied or self.input.has("backflow")
+
+    @property
+    def has_optimised_orbitals(self) -> bool:
+        """A short form's jastrow="FILE" takes no rotation from that file."""
+        takes_only_jastrow = self.input.has("molecule|crystal", "jastrow", "(?!(auto|none|no)$).*")
+        return (
+            "orbitals" in self.input.varied
+            or (self.input.has("rotated_sposet") and not takes_only_jastrow)
+            or bool(self.forces and self.forces.facts["orbitals"] == "optimised")
+        )
+
     @cached_property
     def input(self) -> input_text.Input:
         return input_text.Input([(file.content, file.sha256) for file in self.files])

@@ -15,7 +15,7 @@ from .series import ENERGY, Series
 from .statistics import Error, Estimate
 from .units import ANGSTROM_PER_BOHR, DEBYE, Scale
 
-EVERYTHING = "all"
+EVERYTHING, FORCE_UNITS = "all", "hartree/bohr"
 CORRECTED_NOTE = f"Cells are taken to infinite size; -q {ENERGY} gives their own energies."
 FORCE_BIAS_NOTE = (
     "The errors are statistical. DMC's forces also have a bias; docs/forces.md gives its size."
@@ -153,8 +153,8 @@ def force_rows(result: Result, scale: Scale) -> Iterator[Row]:
             "method": str(about["method"]).upper(),
             "timestep": about.get("timestep"),
             "quantity": f"force {atom + 1} {forces.names[atom]} {'xyz'[axis]}",
-            "value": value,
-            "units": "Ha/bohr",
+            "value": scale.apply(value, result.run, FORCE_UNITS),
+            "units": scale.label(FORCE_UNITS),
             "remark": ", ".join(filter(None, notes)),
         }
 
@@ -178,6 +178,18 @@ def shape_rows(result: Result, scale: Scale) -> Iterator[Row]:
                 "units": units,
                 "remark": "" if minimum.converged else "unconverged",
             }
+
+
+def property_rows(result: Result, scale: Scale) -> list[Row]:
+    """A molecule's results other than energies."""
+    return [*multipole_rows(result, scale), *force_rows(result, scale), *shape_rows(result, scale)]
+
+
+def state_notes(run: Run) -> Iterator[str]:
+    if run.state and run.state.root:
+        yield f"the state is root {run.state.root}"
+    if run.state and (spin := run.state.spin_squared):
+        yield f"<S^2> = {spin.mean:.4f} +/- {spin.error:.4f}"
 
 
 def has_dmc_forces(run: Run) -> bool:
@@ -255,14 +267,11 @@ def summarise(
             listing.rows += entry_rows(run, scale)
             listing.warnings += [f"{run.name}: {warning}" for warning in run.warnings]
             continue
-        for series in () if run.relaxation else all_series(run):
+        for series in () if run.relaxation and not run.relaxation.later else all_series(run):
             listing.rows += series_rows(run, series, wanted, scale)
         if not run.selected:
             listing.rows += distortion_rows(run, scale)
-        if run.state and run.state.root:
-            listing.notes.append(f"{run.name}: the state is root {run.state.root}")
-        if run.state and (spin := run.state.spin_squared):
-            listing.notes.append(f"{run.name}: <S^2> = {spin.mean:.4f} +/- {spin.error:.4f}")
+        listing.notes += [f"{run.name}: {note}" for note in state_notes(run)]
         if "energy" in run.hartree_fock:
             energy = float(run.hartree_fock["energy"]) * scale.factor(run)
             method = str(run.hartree_fock.get("method", ""))
@@ -275,12 +284,8 @@ def summarise(
             listing.notes.append(f"{run.name}: no blocks" + (f" ({state})" if state else ""))
             continue
         listing.rows += [result_row(result, scale), *correction_rows(result, scale)]
-        listing.rows += [
-            *pure_rows(result, wanted, scale, extrapolate),
-            *multipole_rows(result, scale),
-            *force_rows(result, scale),
-            *shape_rows(result, scale),
-        ]
+        listing.rows += pure_rows(result, wanted, scale, extrapolate)
+        listing.rows += property_rows(result, scale)
         best = result.at_infinite_size()
         value = scale.apply(best.estimate, run)
         listing.notes.append(f"{run.name}: {value} {scale.label()} ({best.description})")

@@ -20,6 +20,11 @@ WAVENUMBERS = 219474.6313632  # 1/cm in one hartree
 GIGAPASCAL = 29421.015697  # in one hartree / bohr^3
 
 
+def _grows_with_size(units: str) -> bool:
+    """A force or a force constant is for one atom or one primitive cell already."""
+    return "/bohr" not in units
+
+
 @dataclass(frozen=True)
 class Scale:
     """The units to show energies in, and what to divide them by."""
@@ -35,13 +40,14 @@ class Scale:
             return "" if units == "1" else units
         name = f"({self.energy})" if "^" in units and "/" in self.energy else self.energy
         per = f" per {self.per}" if isinstance(self.per, str) else f" / {self.per:g}"
-        return units.replace("hartree", name) + (per if self.per != 1 else "")
+        return units.replace("hartree", name) + per * (self.per != 1 and _grows_with_size(units))
 
     def factor(self, run: Run, units: str = "hartree") -> float:
         """The variance grows as the system does, so it too is divided only once."""
         if not units.startswith("hartree"):
             return 1
-        return ENERGY_UNITS[self.energy] ** (2 if units == "hartree^2" else 1) / self.divisor(run)
+        divisor = self.divisor(run) if _grows_with_size(units) else 1
+        return ENERGY_UNITS[self.energy] ** (2 if units == "hartree^2" else 1) / divisor
 
     def apply(self, estimate: Estimate, run: Run, units: str = "hartree") -> Estimate:
         return estimate.scaled(self.factor(run, units))

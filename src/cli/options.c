@@ -28,7 +28,7 @@ const char MC_USAGE[] =
     "  --help, -h                show this text\n"
     "  --version                 show the version, and whether MPI is built in\n"
     "\n"
-    "Exit status: 0 finished, 1 the sampling broke down, 2 bad input, 3 out of memory,\n"
+    "Exit status: 0 finished, 1 broke down or did not converge, 2 bad input, 3 out of memory,\n"
     "4 device failure, 5 file failure, 75 stopped early and ready for --resume.\n";
 
 enum { MOST_THREADS = 4096, MOST_ATOMS = 100000 };

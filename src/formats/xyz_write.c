@@ -30,6 +30,7 @@ static void print_comment(FILE *file, const mc_xyz_frame *frame, bool has_ghosts
     fprintf(file, " charge=%d", atoms->charge);
     if (atoms->multiplicity > 0) fprintf(file, " multiplicity=%d", atoms->multiplicity);
     print_word(file, "method", frame->method);
+    if (frame->force_method) print_word(file, "force_method", frame->force_method);
     print_word(file, "name", frame->name);
     fputs(" pbc=\"F F F\"\n", file);
 }

@@ -11,6 +11,7 @@ typedef struct {
     const char *name, *method;
     double energy, energy_error;         /* NaN for none */
     const double *forces, *force_errors; /* [atoms][3]; both NULL for none */
+    const char *force_method;            /* NULL if it is the energy's */
 } mc_xyz_frame;
 
 void mc_xyz_print(FILE *file, const mc_xyz_frame *frame);

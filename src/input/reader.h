@@ -81,6 +81,8 @@ mc_status mc_read_optimiser(const mc_reader *reader, const mc_element *qmc, mc_s
 extern const mc_rule mc_estimator_rule, mc_estimators_rule, mc_traces_rule;
 /* The estimators that a section measures, as bits that number them in the job. */
 mc_status mc_enrol_estimators(mc_reader *reader, const mc_element *qmc, uint64_t *enrolled);
+/* For an optimiser's section, which measures none: warns of its own, and refuses forces. */
+mc_status mc_pass_over_estimators(const mc_reader *reader, const mc_element *qmc);
 /* Reads all that were enrolled, and those that give the Hamiltonian a column. */
 mc_status mc_read_estimators(mc_reader *reader, mc_model_spec *model);
 

@@ -190,10 +190,12 @@ static mc_status check_requests(const mc_element *qmc, mc_error *err)
             fit->word == CHECKED_FIT ? "checked" : mc_fit_name(fit->word), fewest, timesteps);
     const mc_field *samples = mc_get_any(qmc, "samples samplesperthread");
     if (!samples || samples->number == 0 || !mc_section_is_automatic(qmc)) return MC_OK;
+    const mc_field *target = mc_get_any(qmc, "target_error target_force_error");
     return mc_fail_at(err, samples->origin,
                       "%s cannot go with %s, which sets the number of steps itself; expected only "
                       "one of them",
-                      samples->name, timesteps > 1 ? "a list of time steps" : "target_error");
+                      samples->name,
+                      timesteps > 1 || !target ? "a list of time steps" : target->name);
 }
 
 mc_status mc_plan_run_length(const mc_element *qmc, const mc_section *section,

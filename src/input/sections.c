@@ -108,7 +108,9 @@ static const mc_rule dmc_rule = {
 static const mc_rule reptation_rule = {
     .names = "rmc", .base = &mc_qmc_rule, .missing_feature = "reptation Monte Carlo"};
 static const mc_rule correlated_rule = {
-    .names = "csvmc", .base = &mc_qmc_rule, .missing_feature = "correlated sampling"};
+    .names = "csvmc",
+    .base = &mc_qmc_rule,
+    .missing_feature = "correlated sampling of several <wavefunction> elements"};
 static const mc_rule tester_rule = {
     .names = "wftest", .base = &mc_qmc_rule, .missing_feature = "the wave function tester"};
 
@@ -369,6 +371,7 @@ static mc_status add_section(section_list *list, const mc_element *qmc, int loop
     section->loop = loop;
     section->loop_pass = pass;
     if (!optimises) MC_TRY(mc_enrol_estimators(list->reader, qmc, &section->estimators));
+    if (optimises && pass == 0) MC_TRY(mc_pass_over_estimators(list->reader, qmc));
     if (optimises) drop_columns_of_series(list->reader, section);
     section->all_electron_moves = moves_all_electrons(qmc);
     section->checkpoint = mc_get_int(qmc, "checkpoint", 0);

@@ -21,6 +21,7 @@ static const mistake in_the_molecule[] = {
     {"</hamiltonian>", "<estimator type='gorf'/></hamiltonian>", "nearest known one is \"gofr\"", NULL},
     {"<qmc method='vmc'", "<parameter name='steps'>1</parameter><qmc method='vmc'", "\"steps\" is misplaced in <simulation>; expected it in <qmc>", NULL},
     {"'usedrift'", "'nonlocalmoves' ", "expected it in <qmc method=\"dmc\">", NULL},
+    {"</qmc>", "<feedback>1</feedback></qmc>", "parameter \"feedback\" is misplaced", NULL},
     {"move='pbyp'", "steps='4'", "expected the parameter of that name", NULL},
     {"<qmcsystem>", "<simulationcell/><qmcsystem>", "expected it in <qmcsystem>", NULL},
     {"<qmc method='vmc'", "<loop><loop/></loop><qmc method='vmc'", "\"loop\" is misplaced in <loop>", NULL},

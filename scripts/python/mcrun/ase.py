@@ -70,7 +70,7 @@ def _sections(settings: dict[str, Any], needs_forces: bool) -> list[Element]:
         sampling.setdefault("target_force_error", USUAL_FORCE_ERROR * Bohr / Hartree)
     last = SECTIONS[method](*[Element("estimator", type="forces")] * needs_forces, **sampling)
     names_parts = isinstance(optimiser, dict) and "vary" in optimiser
-    if optimiser is False or (settings.get("jastrow") == "none" and not names_parts):
+    if optimiser is False or (settings.get("jastrow") in ("none", "no", False) and not names_parts):
         return [last]
     return [optimize(**({} if optimiser in (True, None) else optimiser)), last]
 

@@ -8,7 +8,7 @@ class Error(mcpost.Error):
 
 
 class SamplingError(Error):
-    """The sampling broke down."""
+    """The sampling broke down, or a mean field or a relaxation did not converge."""
 
 
 class InputError(Error, ValueError):

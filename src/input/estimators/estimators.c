@@ -27,7 +27,7 @@ static const mc_rule energy_rule = {
 static const mc_rule other_rule = {
     .names = "MagnetizationDensity EnergyDensity skall StaticStructureFactor Pressure MPC "
              "LocalMoment NearestNeighbors OrbitalImages "
-             "ForwardWalking DMCCorrection SelfHealingOverlap PerParticleHamiltonianLogger "
+             "DMCCorrection SelfHealingOverlap PerParticleHamiltonianLogger "
              "Collectables",
     .base = &mc_estimator_rule,
     .opaque = true,
@@ -35,16 +35,24 @@ static const mc_rule other_rule = {
     .observable = true,
 };
 
+static const mc_rule forward_walking_rule = {
+    .names = "ForwardWalking",
+    .base = &mc_estimator_rule,
+    .opaque = true,
+    .missing_feature = "its columns, but DMC's parameter forward_walking gives pure estimates",
+    .observable = true,
+};
+
 const mc_rule mc_estimator_rule = {
     .names = "estimator",
     .selectors = "type name",
-    .variants =
-        MC_RULES(&energy_rule, &mc_density_estimator.rule, &mc_spin_density_estimator.rule,
-                 &mc_pair_correlation_estimator.rule, &mc_structure_factor_estimator.rule,
-                 &mc_momentum_estimator.rule, &mc_density_matrix_estimator.rule,
-                 &mc_multipole_estimator.rule, &mc_group_kinetic_estimator.rule,
-                 &mc_site_deviation_estimator.rule, &mc_finite_size_estimator.rule, &column_rule,
-                 &mc_forces_estimator.rule, &mc_force_columns_estimator.rule, &other_rule),
+    .variants = MC_RULES(&energy_rule, &mc_density_estimator.rule, &mc_spin_density_estimator.rule,
+                         &mc_pair_correlation_estimator.rule, &mc_structure_factor_estimator.rule,
+                         &mc_momentum_estimator.rule, &mc_density_matrix_estimator.rule,
+                         &mc_multipole_estimator.rule, &mc_group_kinetic_estimator.rule,
+                         &mc_site_deviation_estimator.rule, &mc_finite_size_estimator.rule,
+                         &column_rule, &mc_forces_estimator.rule, &mc_force_columns_estimator.rule,
+                         &forward_walking_rule, &other_rule),
 };
 
 const mc_rule mc_estimators_rule = {
@@ -138,6 +146,25 @@ mc_status mc_enrol_estimators(mc_reader *reader, const mc_element *qmc, uint64_t
     MC_EACH_CHILD (list, qmc, &mc_estimators_rule) members |= enrol_children(reader, list);
     *enrolled = members | enrol_children(reader, qmc);
     return add_implied_forces(reader, qmc, enrolled);
+}
+
+static mc_status pass_over_children(const mc_reader *reader, const mc_element *parent)
+{
+    MC_EACH_CHILD (estimator, parent, &mc_estimator_rule) {
+        if (gives_forces(estimator))
+            return mc_fail_at(reader->err, estimator->origin,
+                              "an optimiser's section measures no forces; expected this estimator "
+                              "in a VMC or DMC section after it");
+        if (estimator->rule->dispensable)
+            skip(estimator, "an optimiser's section measures only the energy");
+    }
+    return MC_OK;
+}
+
+mc_status mc_pass_over_estimators(const mc_reader *reader, const mc_element *qmc)
+{
+    MC_EACH_CHILD (list, qmc, &mc_estimators_rule) MC_TRY(pass_over_children(reader, list));
+    return pass_over_children(reader, qmc);
 }
 
 static mc_status read_name(const mc_element *estimator, const char *otherwise, const char **name,

@@ -2,6 +2,7 @@
 #include "base/constants.h"
 #include "formats/names.h"
 #include "input/sets/set_reader.h"
+#include "input/shorthand/donor.h"
 #include "input/shorthand/molecule_reader.h"
 #include "input/xml/text.h"
 
@@ -214,7 +215,7 @@ mc_status mc_adapt_to_relaxation(const mc_reader *reader, const mc_element *rela
     mc_element_remove(reader->simulation, relax);
     const bool optimises =
         mc_child(reader->simulation, &mc_qmc_rule) || mc_child(reader->simulation, &mc_loop_rule);
-    if (!optimises && !mc_names_have("none", mc_get_text(reader->shorthand, "jastrow", "auto")))
+    if (!optimises && mc_shorthand_has_jastrow(reader->shorthand))
         MC_TRY(
             append_section(reader, relax, "<qmc method=\"optimize\" checkpoint=\"-1\"/>", &made));
     if (reader->member->task != MC_LATER_SECTIONS) return append_forces(reader, relax);

@@ -124,9 +124,13 @@ mc_status mc_refuse_name(mc_origin at, mc_name_kind kind, const char *name, cons
 
     home_search homes = {.kind = kind, .name = name};
     mc_rule_walk(document, look_for_home, &homes);
+    if (!homes.count && kind == MC_ELEMENT) {
+        homes.kind = MC_PARAMETER; /* written as <steps>10</steps> */
+        mc_rule_walk(document, look_for_home, &homes);
+    }
     if (homes.count)
         return mc_fail_at(err, at, "the %s \"%s\" is misplaced in %s; expected it in %s",
-                          kind_names[kind], name, title, homes.titles);
+                          kind_names[homes.kind], name, title, homes.titles);
 
     mc_nearest nearest = {.wanted = name};
     for (const mc_rule *r = rule; r; r = r->base) {

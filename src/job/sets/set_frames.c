@@ -22,6 +22,9 @@ static mc_status read_forces(const mc_manifest *files, int member, mc_arena *are
         mc_hdf5_read_rows(&file, "/forces/error", H5T_NATIVE_DOUBLE, 0, atoms, 3, errors);
         frame->forces = means;
         frame->force_errors = errors;
+        if (!mc_hdf5_text_is(&file, "/forces", "method", frame->method))
+            frame->force_method =
+                mc_hdf5_text_is(&file, "/forces", "method", "dmc") ? "dmc" : "vmc";
     }
     return mc_hdf5_close(&file, path.text, err);
 }

@@ -4,6 +4,7 @@ import re
 from itertools import combinations, product
 
 import pytest
+from molecules import molecule, pyscf_library
 from test_optimiser import BACKED_OFF, BAD_INPUT, atom, automatic, loop, optimiser
 
 # Helium's 1s2s singlet. The triplet lies at -2.175 Ha, and the ground state at -2.904.
@@ -67,3 +68,12 @@ def test_a_stretched_bond_loses_its_ionic_terms_and_does_not_run_away(mcrun, tmp
     passes, _ = optimiser(mcrun(STRETCHED.format(seed, automatic(samples=8192))))
     assert passes["energy"][-1] == pytest.approx(-1, abs=0.03)
     assert passes["variance"][passes["outcome"] != BACKED_OFF].max() < 1
+
+
+@pytest.mark.parametrize("seed", [1, 2, 3])
+def test_no_hole_is_dug_in_the_core_of_sodium(mcrun, seed):
+    """The coefficient is minus the three-body term with both electrons on one ion."""
+    atoms = {"xyz": None, "units": "bohr", "basis": "ccecp-cc-pvdz", "pseudopotential": "ccecp"}
+    text = molecule(automatic(samples=4096), inside="Na 0 0 0\nNa 0 0 5.8", **atoms)
+    run = mcrun(text, "--seed", seed, env=pyscf_library())
+    assert abs(optimiser(run)[1]["JS_Na_17"]) < 2

@@ -2,20 +2,40 @@
 
 #include <string.h>
 
-static const double WIDEST_THROW = 2; /* bohr */
+static const double WIDEST_THROW = 2, WIDEST_CORE = 0.6; /* bohr */
 /* Times the spread of the local energy, and over sqrt(electrons), it is a fortieth of a usual gap.
  */
 static const double WEIGHT = 0.2;
-enum { FEWEST_PROBES = 512, PROBES_FOR_A_PARAMETER = 2 };
+enum { FEWEST_PROBES = 512, PROBES_FOR_A_PARAMETER = 2, CORE_ODDS = 4 };
 
-static void throw_pair(mc_stream stream, int round, int electrons, double *positions)
+/* A pseudo-ion that binds so few electrons has a wide core, which two of them never share. */
+static bool has_empty_core(const mc_species *species)
+{
+    return species->charge > 0 && species->charge <= 3 && species->charge < species->atomic_number;
+}
+
+/* For one lot in CORE_ODDS, the position of such an ion; otherwise, or with none, NULL. */
+static const double *draw_core(const mc_system *system, uint32_t lot)
+{
+    const mc_species *const end = system->species + system->species_count;
+    int count = 0;
+    for (const mc_species *s = system->species; s < end; s++) count += has_empty_core(s) * s->count;
+    if (count == 0 || lot % CORE_ODDS != 0) return NULL;
+    int place = (int)(lot / CORE_ODDS % (uint32_t)count);
+    const mc_species *s = system->species;
+    for (; !has_empty_core(s) || place >= s->count; s++) place -= has_empty_core(s) * s->count;
+    return system->ion_positions[s->first + place];
+}
+
+static void throw_pair(mc_stream stream, int round, const mc_system *system, double *positions)
 {
     const mc_random_bits choice = mc_draw(stream, MC_DRAW_START, 3 * round);
-    const size_t pair[2] = {choice.word[0] % (uint32_t)electrons,
-                            choice.word[1] % (uint32_t)electrons};
-    const double width = WIDEST_THROW * mc_uniform_of_word(choice.word[2]);
+    const uint32_t electrons = (uint32_t)system->electron_count;
+    const size_t pair[2] = {choice.word[0] % electrons, choice.word[1] % electrons};
+    const double *core = draw_core(system, choice.word[3]);
+    const double width = (core ? WIDEST_CORE : WIDEST_THROW) * mc_uniform_of_word(choice.word[2]);
     double centre[3], chi[3];
-    memcpy(centre, &positions[3 * pair[0]], sizeof centre);
+    memcpy(centre, core ? core : &positions[3 * pair[0]], sizeof centre);
     for (int k = 0; k < 2; k++) {
         mc_normals(mc_draw(stream, MC_DRAW_START, 3 * round + 1 + k), chi);
         for (int axis = 0; axis < 3; axis++)
@@ -32,7 +52,7 @@ static mc_status add_round(mc_sampler *sampler, int round, double *positions)
            coordinates * sampler->count * sizeof *positions);
     for (int w = 0; w < sampler->count; w++) {
         stream.walker = sampler->ids[w] = sampler->walkers[w].id;
-        throw_pair(stream, round, mc_run_electrons(sampler->run), &positions[w * coordinates]);
+        throw_pair(stream, round, &sampler->run->setup->model.system, &positions[w * coordinates]);
     }
     const mc_step_rule in_place = {
         .key = stream.key, .first_sweep = stream.sweep, .measure = true, .differentiate = true};

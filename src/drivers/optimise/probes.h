@@ -1,7 +1,8 @@
 /* Probes: walkers in which two electrons have been thrown together at random.
  * Samples of |Psi|^2 say nothing of regions that they never reach, such as the ionic terms of a
- * stretched bond. A step could raise the Jastrow factor there without bound, and dig a hole for the
- * walkers to fall into. So a step also pays a little for what it changes at the probes. */
+ * stretched bond, or the core of an alkali metal. A step could raise the Jastrow factor there
+ * without bound, and dig a hole for the walkers to fall into. So a step also pays a little for what
+ * it changes at the probes. */
 #pragma once
 #include "drivers/sampler.h"
 #include "optimiser/averages.h"

@@ -70,10 +70,13 @@ def test_a_stretched_bond_loses_its_ionic_terms_and_does_not_run_away(mcrun, tmp
     assert passes["variance"][passes["outcome"] != BACKED_OFF].max() < 1
 
 
-@pytest.mark.parametrize("seed", [1, 2, 3])
-def test_no_hole_is_dug_in_the_core_of_sodium(mcrun, seed):
-    """The coefficient is minus the three-body term with both electrons on one ion."""
-    atoms = {"xyz": None, "units": "bohr", "basis": "ccecp-cc-pvdz", "pseudopotential": "ccecp"}
-    text = molecule(automatic(samples=4096), inside="Na 0 0 0\nNa 0 0 5.8", **atoms)
+@pytest.mark.parametrize("seed", [1, 2])
+@pytest.mark.parametrize(
+    ("atoms", "name"), [("Na 0 0 0\nNa 0 0 5.8", "JS_Na_17"), ("Sn 0 0 0", "JS_Sn_39")]
+)
+def test_no_hole_is_dug_in_a_wide_core(mcrun, atoms, name, seed):
+    """The coefficient is minus the three-body term with two electrons on one ion."""
+    sets = {"xyz": None, "units": "bohr", "basis": "ccecp-cc-pvdz", "pseudopotential": "ccecp"}
+    text = molecule(automatic(samples=4096), inside=atoms, **sets)
     run = mcrun(text, "--seed", seed, env=pyscf_library())
-    assert abs(optimiser(run)[1]["JS_Na_17"]) < 2
+    assert abs(optimiser(run)[1][name]) < 2

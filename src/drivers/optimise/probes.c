@@ -8,10 +8,12 @@ static const double WIDEST_THROW = 2, WIDEST_CORE = 0.6; /* bohr */
 static const double WEIGHT = 0.2;
 enum { FEWEST_PROBES = 512, PROBES_FOR_A_PARAMETER = 2, CORE_ODDS = 4 };
 
-/* A pseudo-ion that binds so few electrons has a wide core, which two of them never share. */
+/* A pseudo-ion with few valence electrons, or with one shell of them around a heavy core, keeps
+ * them so far out that no two are ever near it at once. */
 static bool has_empty_core(const mc_species *species)
 {
-    return species->charge > 0 && species->charge <= 3 && species->charge < species->atomic_number;
+    const double core = species->atomic_number - species->charge;
+    return species->charge > 0 && core > 0 && species->charge <= (core > 10 ? 8 : 3);
 }
 
 /* For one lot in CORE_ODDS, the position of such an ion; otherwise, or with none, NULL. */

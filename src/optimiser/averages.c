@@ -7,8 +7,9 @@
 enum { PROBES = 32 };                               /* one for each bit of a random word */
 static const double LEAST_RELATIVE_OVERLAP = 1e-11; /* of <O_p>^2; floats round at about 1e-14 */
 
-/* The bound on a sample's norm, over the mean norm. */
-static const double NODE_REACH = 2.5;
+/* Bounds on a sample's norm, over the mean norm: in the gradient, and the least in the matrices. */
+static const double NODE_REACH = 4, LEVEL_REACH = 1.2;
+static const double LARGEST_LEVERAGE = 0.05; /* one sample's share of an angle's norm */
 
 static double weight_of(const mc_averages *averages, int s)
 {
@@ -29,19 +30,21 @@ static mc_status project(const mc_averages *averages, int columns, double *out, 
 }
 
 /* Sets the roots to those of the weights near nodes. */
-static mc_status weigh_nodes(const mc_averages *averages, mc_error *err)
+static mc_status weigh_nodes(mc_averages *averages, mc_error *err)
 {
     const mc_samples *samples = &averages->samples;
-    double *roots = averages->roots, sums[2] = {samples->rows, 0};
+    double *squares = averages->squares, sums[2] = {samples->rows, 0};
     mc_status status = MC_OK;
     if (samples->rotation_count > 0 && samples->rows > 0)
-        status = samples->ops->sample_squares(samples->crowds, mc_dense_count(samples), roots, err);
-    for (int s = 0; s < samples->rows; s++) sums[1] += isfinite(roots[s]) ? sqrt(roots[s]) : 0;
+        status =
+            samples->ops->sample_squares(samples->crowds, mc_dense_count(samples), squares, err);
+    for (int s = 0; s < samples->rows; s++) sums[1] += isfinite(squares[s]) ? sqrt(squares[s]) : 0;
     mc_ranks_sum_reals(samples->ranks, sums, 2);
-    const double bound = pow(NODE_REACH * sums[1] / sums[0], 2);
+    averages->mean_norm = sums[1] / sums[0];
+    const double bound = pow(NODE_REACH * averages->mean_norm, 2);
     for (int s = 0; s < samples->rows; s++) {
-        const double x2 = roots[s] > bound ? bound / roots[s] : 1;
-        roots[s] = sqrt(x2 * (9 - x2 * (15 - 7 * x2)));
+        const double x2 = squares[s] > bound ? bound / squares[s] : 1;
+        averages->roots[s] = sqrt(x2 * (9 - x2 * (15 - 7 * x2)));
     }
     return mc_ranks_agree(samples->ranks, status, err);
 }
@@ -79,6 +82,7 @@ static mc_status allocate(mc_averages *averages, mc_arena *arena, double *moment
     MC_TRY(MC_ALLOCATE(arena, averages->row, samples->count, err));
     MC_TRY(MC_ALLOCATE(arena, averages->deviations, samples->rows, err));
     MC_TRY(MC_ALLOCATE(arena, averages->roots, samples->rows, err));
+    MC_TRY(MC_ALLOCATE(arena, averages->squares, samples->rows, err));
     return MC_ALLOCATE(arena, averages->by_row, samples->rows, err);
 }
 
@@ -120,6 +124,22 @@ mc_status mc_averages_create(const mc_samples *samples, mc_arena *arena, mc_aver
         averages->row[p] = averages->column[p] + asymmetry;
     }
     return MC_OK;
+}
+
+void mc_averages_level(const mc_averages *averages)
+{
+    const mc_samples *samples = &averages->samples;
+    double unit = 0, sum = 0;
+    for (int k = 0; k < samples->rotation_count; k++) unit = fmax(unit, samples->angle_norms[k]);
+    const double least = pow(LEVEL_REACH * averages->mean_norm, 2) / averages->total;
+    const double bound = fmax(LARGEST_LEVERAGE * unit, least);
+    for (int s = 0; s < samples->rows; s++) {
+        if (weight_of(averages, s) * averages->squares[s] > bound)
+            averages->roots[s] = sqrt(bound / averages->squares[s]);
+        sum += weight_of(averages, s);
+    }
+    mc_ranks_sum_reals(samples->ranks, &sum, 1);
+    for (int s = 0; s < samples->rows; s++) averages->roots[s] /= sqrt(sum);
 }
 
 /* What the penalties add to A_pq, given S_pq. */

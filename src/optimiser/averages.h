@@ -31,6 +31,7 @@ typedef struct {
      * without the angles, for the linear method, and the diagonal [P] for reconfiguration. */
     double *probe_overlap;
     int rotation_count; /* the last so many are angles of orbitals, for which no matrix is formed */
+    const double *angle_norms; /* [rotation_count]: about what S_pp would be with endless samples */
     /* NULL, or [P]: the parameter moves the phase of a complex wave function too */
     const bool *moves_phase;
     /* The sum of A_p0 over earlier rounds of as many samples, which are no longer in the matrix. */
@@ -54,11 +55,26 @@ typedef struct {
     double *column, *row;   /* [P]: A_p0, which is half the cost's gradient, and A_0p */
     double *deviations;     /* [rows]: e */
     double *roots;          /* [rows]: the square roots of weights that add up to 1 */
+    double *squares;        /* [rows]: the sum of O_p^2 over the angles */
+    double mean_norm;       /* the mean of its root */
     double *by_row;         /* [rows]: scratch */
 } mc_averages;
 
 mc_status mc_averages_create(const mc_samples *samples, mc_arena *arena, mc_averages *averages,
                              mc_error *err);
+
+/* Changes the weights for the matrices, so that no one sample holds much of the norm of any
+ * mixture of angles. A is not positive sample by sample, and one that stood out would give it a
+ * false eigenvalue near 0. The gradient stays, and with it the minimum. */
+void mc_averages_level(const mc_averages *averages);
+
+/* The part of S_pp that the samples have missed, given their own. Only an angle's is known.
+ * A diffuse orbital lies mostly where no walker goes, so a step would seem to cost little there. */
+static inline double mc_averages_unseen(const mc_averages *averages, int p, double overlap)
+{
+    const int angle = p - mc_dense_count(&averages->samples);
+    return angle < 0 ? 0 : fmax(averages->samples.angle_norms[angle] - overlap, 0);
+}
 
 /* S and A of the parameters that are not angles, in the arena. */
 mc_status mc_averages_matrices(const mc_averages *averages, mc_arena *arena, double **overlap,

@@ -11,8 +11,9 @@ static const double LARGEST_SHARE = 0.25;      /* of the purpose's steps */
 static const double STEPS_FOR_A_WALKER = 3500; /* of those, for each that the optimiser may have */
 /* A step of the linear method is taken to leave this share of its gain to the next. */
 static const double NEXT_GAIN = 0.25;
-/* From here on, the shift is as large as an angle's gap, and a step leaves much of the gain. */
-static const double HEAVY_DAMPING = 1;
+/* The angles' gaps are about 1 hartree. The first shift is well below that, and from the second on
+ * a step leaves most of the gain. */
+static const double LIGHT_DAMPING = 0.25, HEAVY_DAMPING = 8;
 static const double SAMPLES_TO_TURN = 64; /* for each parameter */
 static const double LEAST_RISE = 1.5;     /* of the sample */
 enum { FEWEST_WALKERS = 256, MOST_HALVINGS = 3, FEWEST_PASSES = 3, MOST_REJECTIONS = 2 };
@@ -101,7 +102,10 @@ static bool repeats(const mc_optimiser_state *state, const mc_problem *problem, 
 {
     const double samples = (double)state->samples, gain = -update->comparison.change;
     if (!update->accepted || gain <= 2 * update->comparison.error) return false;
-    if (problem->has_angles && update->damping >= HEAVY_DAMPING) return true;
+    /* Passes at the full sample average the angles' noise, so they go on below that of one. */
+    if (problem->has_angles && full_samples(problem, variance, 0) < LEAST_RISE * samples &&
+        (update->damping >= HEAVY_DAMPING || gain > TOLERANCE * problem->electrons))
+        return true;
     const double next_gain = problem->short_steps ? gain : NEXT_GAIN * gain;
     const double noise = problem->short_steps ? TOLERANCE * problem->electrons / 4
                                               : noise_of(problem, variance) / samples;
@@ -136,10 +140,8 @@ void mc_budget_advance(mc_optimiser_state *state, const mc_problem *problem, dou
     const double next = next_size(samples, fmin(full, 0.75 * most));
     if (next >= LEAST_RISE * samples) {
         state->samples = (int64_t)next;
-        /* The angles' matrices do not grow with the sample, so they always need some damping. */
-        const double damping =
-            problem->has_angles ? HEAVY_DAMPING : fmin(state->damping, first_damping(problem));
-        state->damping = mc_damping_bounded(damping / MC_SAMPLE_GROWTH);
+        const double lighter = fmin(state->damping, first_damping(problem)) / MC_SAMPLE_GROWTH;
+        state->damping = problem->has_angles ? LIGHT_DAMPING : mc_damping_bounded(lighter);
         state->rejections = 0;
         return;
     }

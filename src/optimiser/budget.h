@@ -35,8 +35,8 @@ enum { MC_MOST_PASSES = 100, MC_SAMPLE_GROWTH = 4 };
 /* Before the first pass. */
 void mc_budget_begin(mc_optimiser_state *state, const mc_problem *problem);
 
-/* Whether this pass should leave the angles alone, since a larger one will follow. Noise would mix
- * in diffuse orbitals, whose tails are seldom sampled and take many passes to remove. */
+/* Whether this pass should leave the angles alone, since a larger one will follow. Their noise
+ * would outweigh their gain, and the other parameters' own minimum is then there to go back to. */
 bool mc_budget_holds_angles(const mc_optimiser_state *state, const mc_problem *problem,
                             double variance);
 

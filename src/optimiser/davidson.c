@@ -11,6 +11,8 @@ static const double TOLERANCE = 2e-3; /* on the gain that is left, as a share of
  * overshoot at its lower end. So A_pp grows by this many times R / n. */
 static const double STIFFENING = 2;
 static const double LEAST_GAP = 0.1; /* in the preconditioner, over the local energy's spread */
+/* The least gap of what the samples have missed, in hartree: about that of ionisation. */
+static const double UNSEEN_GAP = 0.3;
 
 /* Vectors are of the scaled parameters, with zeros for those that are left out. */
 struct mc_davidson {
@@ -22,6 +24,7 @@ struct mc_davidson {
     /* The rest is rank 0's. */
     double *scales, *column, *row;
     double *overlaps, *floors, *gaps; /* [P]: S_pp, its floor, and an angle's A_pp */
+    double *unseen, *unseen_costs;    /* [P]: what those S_pp and A_pp have beyond the samples' */
     double stiffening;
     double *additions; /* [dense->size][dense->size]: what its A has beyond the samples' */
     int size;
@@ -33,8 +36,9 @@ struct mc_davidson {
 
 static mc_status allocate(mc_davidson *d, mc_arena *arena, mc_error *err)
 {
-    double **const vectors[] = {&d->scales, &d->column, &d->row,      &d->overlaps,   &d->floors,
-                                &d->gaps,   &d->packed, &d->residual, &d->correction, &d->unscaled};
+    double **const vectors[] = {&d->scales,     &d->column,   &d->row,    &d->overlaps,
+                                &d->floors,     &d->gaps,     &d->packed, &d->residual,
+                                &d->correction, &d->unscaled, &d->unseen, &d->unseen_costs};
     double **const bases[] = {&d->vectors, &d->overlap_products, &d->cost_products, &d->shifted};
     for (size_t k = 0; k < sizeof vectors / sizeof *vectors; k++)
         MC_TRY(MC_ALLOCATE(arena, *vectors[k], d->count, err));
@@ -70,10 +74,14 @@ static void take_angles(const mc_davidson *d)
         if (!mc_averages_constrain(averages, p, own) || !isfinite(cost) ||
             mc_leads_to_lower_state(averages, cost / own, averages->column[p] / sqrt(own)))
             continue;
-        d->scales[p] = 1 / sqrt(own + least);
-        d->overlaps[p] = own / (own + least);
-        d->floors[p] = least / (own + least);
-        d->gaps[p] = fmax(cost / own, LEAST_GAP * sqrt(averages->variance)) * d->overlaps[p];
+        const double unseen = mc_averages_unseen(averages, p, own), whole = own + unseen + least;
+        d->scales[p] = 1 / sqrt(whole);
+        d->overlaps[p] = (own + unseen) / whole;
+        d->floors[p] = least / whole;
+        d->unseen[p] = unseen / whole;
+        d->unseen_costs[p] = fmax(cost / own, UNSEEN_GAP) * d->unseen[p];
+        d->gaps[p] =
+            fmax(cost, LEAST_GAP * sqrt(averages->variance) * own) / whole + d->unseen_costs[p];
     }
 }
 
@@ -93,8 +101,7 @@ mc_status mc_davidson_create(const mc_averages *averages, const mc_linear_method
                        .dense = dense,
                        .count = samples->count,
                        .first_angle = mc_dense_count(samples),
-                       .stiffening =
-                           fmin(STIFFENING * samples->rotation_count / averages->total, 1)};
+                       .stiffening = STIFFENING * samples->rotation_count / averages->total};
     MC_TRY(mc_ranks_agree(samples->ranks, allocate(d, arena, err), err));
     MC_TRY(mc_averages_times(averages, NULL, d->products, err));
     if (samples->ranks->rank != 0) return MC_OK;
@@ -208,8 +215,10 @@ static void keep_products(mc_davidson *d, shifts shift)
     const mc_linear_method *dense = d->dense;
     const size_t first = (size_t)d->size * d->count;
     for (int p = 0; p < d->count; p++) {
-        d->overlap_products[first + p] = scaled(d, p, d->products[p]);
-        d->cost_products[first + p] = scaled(d, p, d->products[d->count + p]);
+        const double v = d->vectors[first + p];
+        d->overlap_products[first + p] = scaled(d, p, d->products[p]) + d->unseen[p] * v;
+        d->cost_products[first + p] =
+            scaled(d, p, d->products[d->count + p]) + d->unseen_costs[p] * v;
     }
     for (int i = 0; i < dense->size; i++) d->packed[i] = d->vectors[first + dense->places[i]];
     for (int i = 0; i < dense->size; i++)

@@ -3,6 +3,7 @@
  * span of some vectors, and adds its preconditioned residual to them, at the cost of one product
  * with the sample matrix. The preconditioner is exact for the parameters that are not angles, and
  * diagonal for those that are. The vectors serve every shift.
+ * What the samples miss of an angle's norm is added to S_pp, and times its gap to A_pp.
  * An angle that would lead to a lower state is held. All calls are collective. */
 #pragma once
 #include "optimiser/linear_method.h"

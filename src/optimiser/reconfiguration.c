@@ -42,7 +42,8 @@ mc_status mc_reconfigure(const mc_averages *averages, double regularisation, dou
     for (int p = 0; p < count; p++) {
         x[p] = 0;
         if (!mc_averages_constrain(averages, p, diagonal[p])) continue;
-        v.shifts[p] = regularisation * diagonal[p] + mc_averages_floor(averages, p);
+        v.shifts[p] = regularisation * diagonal[p] + mc_averages_floor(averages, p) +
+                      mc_averages_unseen(averages, p, diagonal[p]);
         if (averages->samples.probe_overlap) v.shifts[p] += averages->samples.probe_overlap[p];
         v.inverses[p] = 1 / (diagonal[p] + v.shifts[p]);
         v.residual[p] = -averages->column[p];

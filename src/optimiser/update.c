@@ -56,6 +56,7 @@ static mc_status prepare_linear_method(search *s, mc_arena *arena, mc_error *err
     const mc_samples *samples = &s->averages.samples;
     const int count = mc_dense_count(samples), rank = samples->ranks->rank;
     double *overlap, *cost, *sampled = NULL;
+    if (samples->rotation_count > 0 && !samples->holds_angles) mc_averages_level(&s->averages);
     MC_TRY(mc_averages_matrices(&s->averages, arena, &overlap, &cost, err));
     mc_status status = MC_OK;
     if (samples->rotation_count > 0) status = MC_ALLOCATE(arena, sampled, count * count, err);
@@ -143,13 +144,14 @@ static mc_status try_damping(const search *s, double damping, mc_judge judge, do
 static double spacing_of(const search *s)
 {
     if (s->method == MC_UPDATE_RECONFIGURATION) return 3;
-    return s->spec->automatic ? 10 : 4;
+    return s->spec->automatic && !s->davidson ? 10 : 4;
 }
 
-/* The angles' matrices may come from few samples, and then only a short step gains. */
-static bool needs_more_damping(const search *s, const mc_update *update)
+/* Near the minimum the angles' gradient is mostly noise, and a shorter step averages that over the
+ * passes. So the search goes on for as long as the last step was the best. */
+static bool needs_more_damping(const search *s, const mc_update *update, double last)
 {
-    if (s->davidson && s->spec->automatic) return !update->accepted;
+    if (s->davidson && s->spec->automatic) return !update->accepted || update->damping >= last;
     return !(update->comparison.change < 2 * update->comparison.error);
 }
 
@@ -161,7 +163,8 @@ static mc_status try_dampings(const search *s, double damping, mc_judge judge, d
     const int last_planned = single ? 0 : 1;
     *update = (mc_update){.comparison.change = INFINITY, .damping = damping};
     for (int k = -last_planned; k < last_planned + MOST_ROUNDS; k++) {
-        if (k > last_planned && !needs_more_damping(s, update)) break;
+        if (k > last_planned && !needs_more_damping(s, update, damping * pow(spacing, k - 1)))
+            break;
         MC_TRY(try_damping(s, damping * pow(spacing, k), judge, step, update, err));
     }
     const double after_success = single ? update->damping / spacing : update->damping;

@@ -188,6 +188,52 @@ mc_status mc_selection_add_angles(const mc_parameters *parameters, bool needed, 
     return list_all(uses, arena, selection, err);
 }
 
+/* occupations[count], which start at 0, with the expansion's coefficients as they are now. */
+static void find_occupations(const mc_parameters *parameters, int spin, double *occupations)
+{
+    const mc_multideterminant *expansion = parameters->wavefunction->expansion;
+    const mc_strings *strings = expansion ? &expansion->spins[spin] : NULL;
+    for (int h = 0; h < parameters->system->spin_count[spin]; h++)
+        occupations[strings ? strings->reference[h] : h] = 1;
+    if (!expansion) return;
+    const double *c = expansion->coefficients, whole = cblas_ddot(expansion->count, c, 1, c, 1);
+    for (int k = 0; k < expansion->count; k++) {
+        const int string = expansion->strings[k][spin];
+        for (int e = strings->first[string]; e < strings->first[string + 1]; e++) {
+            occupations[strings->reference[strings->holes[e]]] -= c[k] * c[k] / whole;
+            occupations[strings->particles[e]] += c[k] * c[k] / whole;
+        }
+    }
+}
+
+/* A complex orbital has two planes, and O_p is the real part, which has half of the variance. */
+mc_status mc_selection_angle_norms(const mc_parameters *parameters, const mc_selection *selection,
+                                   mc_arena *arena, double *norms, mc_error *err)
+{
+    const mc_wavefunction *psi = parameters->wavefunction;
+    const struct mc_angles *all = selection->angles;
+    if (!all) return MC_OK;
+    memset(norms, 0, all->first[MC_SPINS] * sizeof *norms);
+    for (int k = 0; k < parameters->rotation_count * MC_SPINS; k++) {
+        const int r = k / MC_SPINS, spin = k % MC_SPINS;
+        const mc_rotation *rotation = parameters->rotations[r];
+        if (psi->rotations[spin] != rotation) continue;
+        double *occupations, *by_column;
+        MC_TRY(MC_ALLOCATE(arena, occupations, rotation->set.count, err));
+        MC_TRY(MC_ALLOCATE(arena, by_column, rotation->width, err));
+        find_occupations(parameters, spin, occupations);
+        for (int e = 0; e < rotation->reals; e++)
+            by_column[rotation->columns[e]] =
+                psi->is_complex ? occupations[e / 2] / 4 : occupations[e];
+        for (int a = all->first[r]; a < all->first[r + 1]; a++)
+            for (int part = 0; part < rotation->parts; part++) {
+                const plane turned = plane_of(rotation, all->list[a], part);
+                norms[a] += fabs(by_column[turned.from] - by_column[turned.to]);
+            }
+    }
+    return MC_OK;
+}
+
 /* LAPACK sees transposes: the new U^T is 2 (1 + kappa / 2)^-1 U^T - U^T. */
 void mc_selection_turn(const mc_parameters *parameters, const mc_selection *selection,
                        const double *angles, double *values)

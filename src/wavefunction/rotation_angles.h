@@ -21,6 +21,11 @@ void mc_add_angle(const mc_rotation *rotation, int p, int q, bool imaginary, dou
 mc_status mc_selection_add_angles(const mc_parameters *parameters, bool needed, mc_origin at,
                                   mc_arena *arena, mc_selection *selection, mc_error *err);
 
+/* norms[rotation_count]: the variance of each angle's O_p, as it is for orthonormal orbitals with
+ * no Jastrow factor. That is the sum over the spins of the difference of two occupations. */
+mc_status mc_selection_angle_norms(const mc_parameters *parameters, const mc_selection *selection,
+                                   mc_arena *arena, double *norms, mc_error *err);
+
 /* Turns the rotations among values[parameters->size] by the selection's angles[rotation_count]. */
 void mc_selection_turn(const mc_parameters *parameters, const mc_selection *selection,
                        const double *angles, double *values);

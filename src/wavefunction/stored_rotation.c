@@ -8,7 +8,8 @@
 #include <string.h>
 
 static const double NO_ANGLE = 1e-10;
-static const double SKETCH_TOLERANCE = 0.1; /* of a level's own */
+/* Of a level's own sketch. A spline's mesh may have changed; a basis has no such freedom. */
+static const double SPLINE_TOLERANCE = 0.1, BASIS_TOLERANCE = 1e-3;
 
 typedef struct {
     int count, active_count;
@@ -106,6 +107,8 @@ static mc_status check_sketch(const mc_rotation *rotation, mc_arena *scratch, mc
     const mc_stored_rotation *stored = spec->stored;
     if (stored->sketch_count == 0) return MC_OK;
     const int each = rotation->parts * MC_SKETCH_SIZE;
+    const double tolerance =
+        rotation->reference.family == MC_SPLINE ? SPLINE_TOLERANCE : BASIS_TOLERANCE;
     bool same = stored->sketch_count == rotation->levels * each;
     double *own = NULL;
     MC_TRY(MC_ALLOCATE(scratch, own, rotation->levels * each, err));
@@ -113,12 +116,12 @@ static mc_status check_sketch(const mc_rotation *rotation, mc_arena *scratch, mc
     for (int first = 0; same && first < stored->sketch_count; first += each) {
         const double size = cblas_dnrm2(each, own + first, 1);
         cblas_daxpy(each, -1, stored->sketch + first, 1, own + first, 1);
-        same = cblas_dnrm2(each, own + first, 1) <= SKETCH_TOLERANCE * size;
+        same = cblas_dnrm2(each, own + first, 1) <= tolerance * size;
     }
     if (same) return MC_OK;
     return mc_fail_at(err, spec->origin,
                       "the rotation of \"%.60s\" in %.300s was made for other orbitals; expected "
-                      "the same geometry, twist, basis and file of orbitals. A shorthand's "
+                      "the same geometry, twist, basis, method and file of orbitals. A shorthand's "
                       "jastrow=\"FILE\" takes only the Jastrow factor of an opt.xml",
                       spec->name, stored->file);
 }

@@ -2,6 +2,7 @@
 
 import re
 import shutil
+from itertools import combinations
 
 import h5py
 import numpy as np
@@ -15,15 +16,26 @@ from test_optimiser import BAD_INPUT, STOPPED, automatic, including, loop, optim
 from xml_parts import numbers, section
 
 EXPONENTS = np.array([1.45363, 2.91093, 0.8])
-OVERLAP = (2 * np.sqrt(np.outer(EXPONENTS, EXPONENTS)) / np.add.outer(EXPONENTS, EXPONENTS)) ** 3
-ROWS = np.linalg.inv(np.linalg.cholesky(OVERLAP))  # orthonormal, from the first function alone
+DIFFUSE = np.array([1.6875, 3.0, 0.9, 0.45, 0.22, 0.11, 0.05, 0.025])
 HARTREE_FOCK = -2.86167
 SHORT = vmc(blocks=2, steps=3, total_walkers=4)
 DETERMINANTS = '<determinant sposet="{}"/><determinant sposet="{}"/>'
 
 
+def overlap(exponents):
+    return (2 * np.sqrt(np.outer(exponents, exponents)) / np.add.outer(exponents, exponents)) ** 3
+
+
+def orthonormal(exponents):
+    """The first row is the first function alone."""
+    return np.linalg.inv(np.linalg.cholesky(overlap(exponents)))
+
+
+ROWS = orthonormal(EXPONENTS)
+
+
 def orbitals(name="orbital", rows=ROWS, size=3, attributes="", inside=""):
-    coefficients = f'<coefficient size="3">{numbers(rows)}</coefficient>'
+    coefficients = f'<coefficient size="{len(rows)}">{numbers(rows)}</coefficient>'
     return f'<sposet name="{name}" size="{size}" {attributes}>{coefficients}{inside}</sposet>'
 
 
@@ -31,12 +43,12 @@ def rotated(inside="", name="orbital"):
     return f'<rotated_sposet name="{name}">{orbitals("base")}{inside}</rotated_sposet>'
 
 
-def atom(sets, *sections, names=("orbital", "orbital"), extra="", **project):
-    """Helium in three Slater functions, with no Jastrow factor."""
+def atom(sets, *sections, names=("orbital", "orbital"), extra="", exponents=EXPONENTS, **project):
+    """Helium in Slater functions, with no Jastrow factor."""
     shells = "".join(
         f'<basisGroup rid="s{k}" l="0" type="Slater">'
         f'<radfunc n="1" exponent="{exponent}"/></basisGroup>'
-        for k, exponent in enumerate(EXPONENTS)
+        for k, exponent in enumerate(exponents)
     )
     text = re.sub("<basisGroup.*</basisGroup>", shells, helium(*sections, **project))
     text = re.sub("<sposet .*</sposet>", sets, text)
@@ -44,19 +56,19 @@ def atom(sets, *sections, names=("orbital", "orbital"), extra="", **project):
     return text.replace("</wavef", f"{extra}</wavef")
 
 
-def turned(angles, pairs=((0, 1), (0, 2), (1, 2))):
+def turned(angles, rows=ROWS):
     """The rows after QMCPACK's rotation, whose angles add the later orbital to the earlier."""
-    kappa = np.zeros((3, 3))
-    for (p, q), angle in zip(pairs, angles, strict=False):
+    kappa = np.zeros_like(rows)
+    for (p, q), angle in zip(combinations(range(len(rows)), 2), angles, strict=False):
         kappa[q, p], kappa[p, q] = angle, -angle
     values, vectors = np.linalg.eig(kappa)
-    return ((vectors * np.exp(values)) @ np.linalg.inv(vectors)).real.T @ ROWS
+    return ((vectors * np.exp(values)) @ np.linalg.inv(vectors)).real.T @ rows
 
 
-def exact_energy(row):
+def exact_energy(row, exponents=EXPONENTS):
     """Of two electrons in one orbital, from the integrals of 1s Slater functions."""
-    sums, density = np.add.outer(EXPONENTS, EXPONENTS), np.outer(row, row) * OVERLAP
-    one = (density * (np.outer(EXPONENTS, EXPONENTS) / 2 - sums)).sum()
+    sums, density = np.add.outer(exponents, exponents), np.outer(row, row) * overlap(exponents)
+    one = (density * (np.outer(exponents, exponents) / 2 - sums)).sum()
     a, b = sums.reshape(-1, 1), sums.reshape(1, -1)
     repulsion = a * b * (a * a + 3 * a * b + b * b) / (2 * (a + b) ** 3)
     return 2 * one + density.ravel() @ repulsion @ density.ravel()
@@ -84,6 +96,34 @@ def test_with_no_jastrow_factor_the_orbital_becomes_that_of_hartree_fock(mcrun):
     run = mcrun(atom(orbitals(size=1), automatic(vary="orbitals", samples=40000)))
     assert "2 of them are angles" in run.stdout
     assert exact_energy(turned(stored(run))[0]) == pytest.approx(HARTREE_FOCK, abs=5e-4)
+
+
+def diffuse_excesses(mcrun, seed, *sections):
+    """Over Hartree-Fock, exactly: at the start, which is 14 mHa above, and after each series."""
+    rows = orthonormal(DIFFUSE)
+    run = mcrun(atom(orbitals(rows=rows, size=1), *sections, exponents=DIFFUSE, seed=seed))
+    count = len(list(run.folder.glob("*.vp.h5")))
+    ends = [turned(stored(run, series=series), rows) for series in range(count)]
+    return run, [exact_energy(one[0], DIFFUSE) - HARTREE_FOCK for one in (rows, *ends)]
+
+
+@pytest.mark.parametrize("seed", range(1, 5))
+def test_functions_that_reach_far_beyond_the_samples_do_no_harm(mcrun, seed):
+    """A section ends above neither its start nor any pass, and a second one keeps the result."""
+    run, (start, *ends) = diffuse_excesses(
+        mcrun, seed, *2 * [automatic(vary="orbitals", samples=16384)]
+    )
+    assert max(ends) < start / 10
+    for series in range(2):
+        passes, _ = optimiser(run, series)
+        energy, error = passes["energy"], passes["energy_error"]
+        assert (energy[-1] < energy + 4 * np.hypot(error, error[-1])).all()
+
+
+def test_nor_do_they_in_reconfiguration(mcrun):
+    passes = loop(8, vary="orbitals", MinMethod="sr_cg", sr_tau=0.1, samples=4096)
+    _, excesses = diffuse_excesses(mcrun, 3, passes)
+    assert excesses[-1] < excesses[0] / 2
 
 
 def test_reconfiguration_turns_the_orbitals_too(mcrun):
@@ -194,6 +234,8 @@ def test_a_later_run_of_a_molecule_takes_the_orbitals_from_opt_xml(mcrun, tmp_pa
     again = mcrun(full).table(prefix="c")["LocalEnergy"]
     assert again == pytest.approx(run.table(prefix="b")["LocalEnergy"], abs=1e-8)
     assert "only the Jastrow" in mcrun(molecule(SHORT_VMC, jastrow="a.s000.opt.xml")).stdout
+    lda = molecule('<include href="a.s000.opt.xml"/>', SHORT_VMC, method="lda")
+    assert "made for other orbitals" in mcrun(lda, check=False).stderr
     (tmp_path / "run" / "lih.xyz").write_text("2\n\nLi 0 0 0\nH 1.3 -0.8 0.4\n")
     other = mcrun(later.replace("<simulation>", named("d")), check=False)
     assert other.status == BAD_INPUT and "made for other orbitals" in other.stderr

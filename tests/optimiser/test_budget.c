@@ -96,13 +96,14 @@ static void angles_wait_for_a_large_sample_if_one_will_come(void **state)
     assert_false(mc_budget_holds_angles(&now, &problem, 0.5));
 }
 
-static void a_rotation_does_not_end_on_one_rejected_or_damped_step(void **state)
+static void a_rotation_does_not_end_on_a_rejected_a_damped_or_a_gainful_step(void **state)
 {
     (void)state;
     const mc_problem problem = {10000, 30, 16, 1 << 20, .asked = 1 << 20, .has_angles = true};
     const mc_update updates[] = {{false, {.change = 6e-3, .error = 3.4e-3}, 0.25, 2.5, false},
-                                 {true, {.change = -2e-3, .error = 2e-4}, 25, 25, false}};
-    for (int k = 0; k < 2; k++) {
+                                 {true, {.change = -2e-4, .error = 2e-5}, 25, 25, false},
+                                 {true, {.change = -2e-3, .error = 2e-4}, 0.25, 0.25, false}};
+    for (int k = 0; k < 3; k++) {
         mc_optimiser_state now = {.pass = 5, .samples = problem.asked};
         mc_budget_advance(&now, &problem, 0.5, &updates[k]);
         assert_false(now.converged);
@@ -118,7 +119,7 @@ int main(void)
         cmocka_unit_test(samples_that_are_asked_for_are_taken),
         cmocka_unit_test(a_blurred_judgement_of_a_rotation_is_repeated_once),
         cmocka_unit_test(angles_wait_for_a_large_sample_if_one_will_come),
-        cmocka_unit_test(a_rotation_does_not_end_on_one_rejected_or_damped_step),
+        cmocka_unit_test(a_rotation_does_not_end_on_a_rejected_a_damped_or_a_gainful_step),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -15,6 +15,8 @@
 /* A step is judged on a quarter as many configurations as it came from, or in an automatic section
  * an eighth, within these bounds. The upper grows with that on the samples. */
 static const double FEWEST_TO_JUDGE = 1024, MOST_TO_JUDGE = 65536;
+/* Turned orbitals are checked at the end on about this share of the last pass's samples. */
+static const double CHECKED_SHARE = 0.5;
 /* Later passes of an automatic section start near equilibrium. */
 enum { LATER_WARMUP_DIVISOR = 16, AUTOMATIC_BLOCKS = 16, SHORTEST_AUTOMATIC_BLOCK = 8 };
 
@@ -62,11 +64,14 @@ static mc_status allocate(workspace *work, mc_error *err)
     const mc_run *run = work->sampler->run;
     const int count = mc_parameter_count(&selection->derivatives);
     bool *moves_phase = NULL;
+    double *angle_norms = NULL;
     int backflow_count = 0;
     MC_TRY(MC_ALLOCATE(arena, work->values, work->parameters->size, err));
     MC_TRY(MC_ALLOCATE(arena, work->step, count, err));
     MC_TRY(MC_ALLOCATE(arena, work->is_local, count, err));
     MC_TRY(MC_ALLOCATE(arena, moves_phase, count, err));
+    MC_TRY(MC_ALLOCATE(arena, angle_norms, count - selection->count, err));
+    MC_TRY(mc_selection_angle_norms(work->parameters, selection, arena, angle_norms, err));
     memcpy(work->values, work->sampler->saved->parameters, parameter_bytes(work));
     for (int p = 0; p < count; p++) {
         const mc_parameter *listed =
@@ -81,6 +86,7 @@ static mc_status allocate(workspace *work, mc_error *err)
                                  .ranks = run->ranks,
                                  .count = count,
                                  .rotation_count = count - selection->count,
+                                 .angle_norms = angle_norms,
                                  .moves_phase = moves_phase,
                                  .backflow_count = backflow_count,
                                  .linear_count = mc_linear_count(&selection->derivatives),
@@ -131,6 +137,11 @@ static void plan_collection(workspace *work)
     if (work->pass->ends_section) {
         collection->sample_steps = collection->blocks * (int)collection->steps;
         collection->differentiate = false;
+        const double samples =
+            (double)collection->sample_steps * (double)sampler->state.counts.walkers;
+        if (work->samples.rotation_count > 0)
+            work->rounds =
+                (int)fmax(1, round(CHECKED_SHARE * (double)optimiser->samples / samples));
         return;
     }
     const mc_problem problem = problem_of(work);
@@ -309,7 +320,7 @@ static bool gather(workspace *work)
                                                  collection->sample_steps, sampler->count);
             work->quality = mc_quality_pooled(work->quality, own, round);
         }
-        if (going && !is_last && columns)
+        if (going && !is_last && columns && collection->differentiate)
             sampler->status = pool_gradient(work, &scratch, columns, sampler->err);
         mc_arena_release(&scratch);
     }

@@ -277,8 +277,10 @@ void reference_velocity(const reference_walker *walker, int electron, const doub
 
 static void add_kinetic(const reference_walker *walker, int electron, reference_energy *energy)
 {
-    /* Astride a knot of a spline the error goes as h, not h^2; rounding goes as 1 / h^2. */
-    const double h = 5e-5, *at = walker->positions[electron];
+    /* Astride a knot of a spline the error goes as h, not h^2; rounding goes as 1 / h^2. With
+     * backflow every row of the matrix changes, so less of the rounding cancels. */
+    const double h = walker->sample->recipe.backflow > 0 ? 1e-4 : 5e-5,
+                 *at = walker->positions[electron];
     const number centre = psi_beside(walker, electron, at, 0, 0);
     for (int k = 0; k < 3; k++) {
         const number up = psi_beside(walker, electron, at, k, h) / centre;

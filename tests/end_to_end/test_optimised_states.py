@@ -72,11 +72,17 @@ def test_a_stretched_bond_loses_its_ionic_terms_and_does_not_run_away(mcrun, tmp
 
 @pytest.mark.parametrize("seed", [1, 2])
 @pytest.mark.parametrize(
-    ("atoms", "name"), [("Na 0 0 0\nNa 0 0 5.8", "JS_Na_17"), ("Sn 0 0 0", "JS_Sn_39")]
+    ("atoms", "charge", "name", "bound"),
+    [
+        ("Na 0 0 0\nNa 0 0 5.8", 0, "JS_Na_17", 2),
+        ("Sn 0 0 0", 0, "JS_Sn_39", 2),
+        ("Na 0 0 0\nH 0 0 3.6", -1, "JS_H_11", 20),
+    ],
+    ids=["sodium", "tin", "hydride"],
 )
-def test_no_hole_is_dug_in_a_wide_core(mcrun, atoms, name, seed):
-    """The coefficient is minus the three-body term with two electrons on one ion."""
+def test_no_hole_is_dug_where_no_pair_meets_at_an_ion(mcrun, atoms, charge, name, bound, seed):
+    """Within its bound, the coefficient changes ln Psi by at most 2 for a pair near that ion."""
     sets = {"xyz": None, "units": "bohr", "basis": "ccecp-cc-pvdz", "pseudopotential": "ccecp"}
-    text = molecule(automatic(samples=4096), inside=atoms, **sets)
+    text = molecule(automatic(samples=4096), inside=atoms, charge=charge, **sets)
     run = mcrun(text, "--seed", seed, env=pyscf_library())
-    assert abs(optimiser(run)[1][name]) < 2
+    assert abs(optimiser(run)[1][name]) < bound

@@ -16,13 +16,16 @@ static bool has_empty_core(const mc_species *species)
     return species->charge > 0 && core > 0 && species->charge <= (core > 10 ? 8 : 3);
 }
 
-/* For one lot in CORE_ODDS, the position of such an ion; otherwise, or with none, NULL. */
+/* For one lot in CORE_ODDS, the position of such an ion. For another it is that of any ion, since
+ * the anions that they make hold their pairs apart. Otherwise, or with no such ion, NULL. */
 static const double *draw_core(const mc_system *system, uint32_t lot)
 {
     const mc_species *const end = system->species + system->species_count;
     int count = 0;
     for (const mc_species *s = system->species; s < end; s++) count += has_empty_core(s) * s->count;
-    if (count == 0 || lot % CORE_ODDS != 0) return NULL;
+    if (count == 0 || lot % CORE_ODDS > 1) return NULL;
+    if (lot % CORE_ODDS == 1)
+        return system->ion_positions[lot / CORE_ODDS % (uint32_t)system->ion_count];
     int place = (int)(lot / CORE_ODDS % (uint32_t)count);
     const mc_species *s = system->species;
     for (; !has_empty_core(s) || place >= s->count; s++) place -= has_empty_core(s) * s->count;

@@ -8,12 +8,15 @@ static const double WIDEST_THROW = 2, WIDEST_CORE = 0.6; /* bohr */
 static const double WEIGHT = 0.2;
 enum { FEWEST_PROBES = 512, PROBES_FOR_A_PARAMETER = 2, CORE_ODDS = 4 };
 
-/* A pseudo-ion with few valence electrons, or with one shell of them around a heavy core, keeps
- * them so far out that no two are ever near it at once. */
+/* A pseudo-ion with few valence electrons for its core keeps them so far out that no two are ever
+ * near it at once: up to boron, up to phosphorus, and the heavier main groups. */
 static bool has_empty_core(const mc_species *species)
 {
     const double core = species->atomic_number - species->charge;
-    return species->charge > 0 && core > 0 && species->charge <= (core > 10 ? 8 : 3);
+    return species->charge > 0 && core > 0 &&
+           species->charge <= (core > 10    ? 8
+                               : core == 10 ? 5
+                                            : 3);
 }
 
 /* For one lot in CORE_ODDS, the position of such an ion. For another it is that of any ion, since

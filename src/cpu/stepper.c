@@ -151,7 +151,7 @@ static mc_step_result step(mc_worker *worker, mc_walker_record *record, const mc
     }
     if (!rule->measure) return worker->result;
     mc_measure(worker, stream);
-    if (rule->forces) mc_find_force_terms(worker, forces.ring, forces.terms);
+    if (rule->forces) mc_find_force_terms(worker, stream, forces.past, forces.terms);
     if (mc_t_moves_follow_energy(rule)) mc_make_t_moves(worker, stream);
     return worker->result;
 }

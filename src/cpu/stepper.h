@@ -15,9 +15,9 @@ typedef struct {
     double positions[][3];     /* and then any spins */
 } mc_walker_record;
 
-/* Where a step leaves a walker's forces: the ring of its history, and a term for each bin. */
+/* Where a step leaves a walker's forces: its history, and a term for each bin. */
 typedef struct {
-    double *ring, *terms;
+    double *past, *terms;
 } mc_force_slot;
 
 typedef struct {

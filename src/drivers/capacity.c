@@ -104,7 +104,8 @@ static mc_status plan_section(const mc_run *run, const mc_section *section, cons
     const mc_measurement *forces = mc_measured_forces(measurements);
     if (forces && section->method == MC_METHOD_DMC) /* first: the back ends expect it there */
         mc_history_reserve(
-            &layout, fit, sizeof(double) * MC_FORCE_SEGMENTS * forces->observable.forces.components,
+            &layout, fit,
+            mc_force_history_bytes(forces->observable.forces.components, mc_run_electrons(run)),
             (uint64_t)forces->spec->signature);
     const mc_pure_estimators *pure = mc_pure_estimators_of(&run->estimators, section);
     if (pure) {

@@ -1,5 +1,6 @@
 #include "drivers/dmc.h"
 
+#include "drivers/history/force_history.h"
 #include "drivers/history/projections.h"
 #include "drivers/observe.h"
 
@@ -221,11 +222,13 @@ static bool make_step(mc_sampler *sampler, const mc_step_rule *rule, int64_t ste
     return true;
 }
 
-/* Of a step's end in its weight. */
-static double last_share(const mc_sampler *sampler)
+static mc_force_history force_history(const mc_sampler *sampler)
 {
-    const bool damped = sampler->section->control.propagator == MC_PROPAGATOR_DAMPED;
-    return 0.5 - (damped ? mc_end_correction(&sampler->state.control) : 0);
+    const mc_measurement *forces = mc_measured_forces(sampler->observation.measurements);
+    if (!forces) return (mc_force_history){0};
+    const mc_control_rule steering = control_rule(sampler);
+    return mc_force_history_at(&sampler->state.control, &steering,
+                               forces->spec->forces.history_time, sampler->state.history_steps);
 }
 
 bool mc_dmc_block(mc_sampler *sampler)
@@ -234,6 +237,7 @@ bool mc_dmc_block(mc_sampler *sampler)
     mc_state *state = &sampler->state;
     mc_step_rule rule = mc_sampler_rule(sampler);
     rule.measure = true;
+    rule.forces = mc_observation_has_forces(sampler);
     rule.t_moves = section->t_moves;
     rule.t_move_alpha = section->t_move_alpha;
     rule.t_move_gamma = section->t_move_gamma;
@@ -241,7 +245,7 @@ bool mc_dmc_block(mc_sampler *sampler)
         if (mc_sampler_recompute_is_due(sampler) && !mc_sampler_recompute(sampler, true))
             return false;
         rule.skips_mpc = mc_observation_skips_mpc(sampler, step / section->estimator_period);
-        mc_observation_ask_for_forces(sampler, last_share(sampler), &rule);
+        rule.force_history = force_history(sampler);
         if (!make_step(sampler, &rule, step)) return false;
         mc_output_show_progress(sampler->run->output,
                                 (double)(step + 1) / (double)state->counts.steps);

@@ -40,16 +40,3 @@ mc_status mc_observation_end_block(mc_sampler *sampler)
         mc_measurements_normalise(set, observation->bins, observation->weight, observation->values);
     return MC_OK;
 }
-
-void mc_observation_ask_for_forces(const mc_sampler *sampler, double last_share, mc_step_rule *rule)
-{
-    const mc_measurement *whole = mc_measured_forces(sampler->observation.measurements);
-    rule->forces = mc_force_bins(sampler->fit->layout.observables) > 0;
-    if (!whole || !rule->diffusion) return;
-    const double segment_time = whole->spec->forces.history_time / (MC_FORCE_SEGMENTS - 1);
-    const int64_t steps = (int64_t)ceil(segment_time / rule->timestep),
-                  done = sampler->state.history_steps;
-    rule->force_history =
-        (mc_force_history){sampler->state.control.effective_timestep, last_share,
-                           (int)(done / steps % MC_FORCE_SEGMENTS), done % steps == 0};
-}

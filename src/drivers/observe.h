@@ -28,7 +28,8 @@ void mc_observation_add_step(mc_sampler *sampler, int64_t step, double weight);
 /* Collective: sums the block over the ranks, as integers, and normalises it. */
 mc_status mc_observation_end_block(mc_sampler *sampler);
 
-/* Asks the next step for the forces, if the section has any. `last_share` is that of a DMC step's
- * end in its weight. */
-void mc_observation_ask_for_forces(const mc_sampler *sampler, double last_share,
-                                   mc_step_rule *rule);
+/* Whether a step that measures must find the forces. */
+static inline bool mc_observation_has_forces(const mc_sampler *sampler)
+{
+    return mc_force_bins(sampler->fit->layout.observables) > 0;
+}

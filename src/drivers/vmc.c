@@ -109,7 +109,7 @@ bool mc_vmc_block(mc_sampler *sampler)
     mc_step_rule rule = mc_sampler_rule(sampler);
     rule.sweeps = mc_vmc_sweeps(sampler->section);
     rule.measure = true;
-    mc_observation_ask_for_forces(sampler, 0, &rule);
+    rule.forces = mc_observation_has_forces(sampler);
     for (int64_t done = 0; done < total;) {
         if (mc_sampler_recompute_is_due(sampler) && !mc_sampler_recompute(sampler, true))
             return false;

@@ -2,7 +2,7 @@
  * Normalisation is left to the host. Complex quantities are stored as real part, imaginary part. */
 #pragma once
 #include "base/random.h"
-#include "estimators/forces/sample.h"
+#include "estimators/forces/settings.h"
 #include "orbitals/orbitals.h"
 #include "system/system.h"
 

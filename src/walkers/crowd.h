@@ -208,4 +208,4 @@ typedef struct {
     const struct mc_dense_ops *dense;               /* scf/dense.h */
 } mc_backend;
 
-enum { MC_INTERFACE_VERSION = 7 };
+enum { MC_INTERFACE_VERSION = 8 };

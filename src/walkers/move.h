@@ -6,7 +6,7 @@
 #pragma once
 #include "base/random.h"
 #include "base/scalar.h"
-#include "estimators/forces/sample.h"
+#include "estimators/forces/settings.h"
 #include "system/cell.h"
 
 /* Casula, Phys. Rev. B 74, 161102 (2006); Casula et al., J. Chem. Phys. 132, 154113 (2010). */
@@ -39,7 +39,7 @@ typedef struct {
     bool skips_mpc;     /* an MPC that is no part of the energy is given as the Ewald sum */
     bool forces;        /* leave each walker's terms of the layout's forces for `accumulate`; needs
                            `measure` */
-    mc_force_history force_history; /* its ring starts the walker's history */
+    mc_force_history force_history; /* its parts start the walker's history */
 } mc_step_rule;
 
 /* Whether T-moves are drawn from the quadrature terms, once the energy has been measured. */

@@ -1,6 +1,7 @@
 /* The forces' terms of single walkers, on any back end, against finite differences of the CPU's
  * energies and ln|Psi| in double. */
 #include "cpu/backend.h"
+#include "estimators/forces/warp_score.h"
 #include "hamiltonian/ion_energy.h"
 #include "support/crowd_fixture.h"
 #include "support/testing.h"
@@ -63,13 +64,13 @@ static void open_subject(sample *s, bool mixed, double node_distance, subject *o
     own->observables = (mc_observables){
         .count = 2, .list = own->list, .bins = own->list[WHOLE].size + own->list[COLUMNS].size};
     own->terms = sample_allocate(s, WALKERS * own->observables.bins, sizeof *own->terms);
-    const crowd_setting setting = {.mixed = mixed,
-                                   .walkers = WALKERS,
-                                   .spare_slots = 1,
-                                   .crowds = 2,
-                                   .observables = &own->observables,
-                                   .history_bytes =
-                                       mc_round_up(sizeof(double) * MC_FORCE_SEGMENTS * n, 16)};
+    const crowd_setting setting = {
+        .mixed = mixed,
+        .walkers = WALKERS,
+        .spare_slots = 1,
+        .crowds = 2,
+        .observables = &own->observables,
+        .history_bytes = mc_round_up(mc_force_history_bytes(n, s->recipe.up + s->recipe.down), 16)};
     crowd_open(s, setting, &own->crowd);
 }
 
@@ -285,7 +286,10 @@ static void history_sums_the_last_steps(sample *s, bool mixed)
                  q = term_of(&own, 1, WHOLE, MC_FORCE_Q, 4);
     for (int step = 0; step < STEPS; step++) {
         const int segment = step / STEPS_IN_A_SEGMENT, begun = step % STEPS_IN_A_SEGMENT;
-        rule.force_history = (mc_force_history){0.1, 0.4, segment % MC_FORCE_SEGMENTS, begun == 0};
+        rule.force_history =
+            (mc_force_history){.timestep = 0.1,
+                               .last_share = 0.4,
+                               .segment = {segment % MC_FORCE_SEGMENTS, begun == 0}};
         if (step == STEPS / 2)
             assert_ok(own.crowd.ops->clone(own.crowd.crowds, 1, &(int){1}, &(int){2}, &err));
         take_terms(&own, &rule);
@@ -294,6 +298,95 @@ static void history_sums_the_last_steps(sample *s, bool mixed)
         assert_term(&own, walker, "q", step, term_of(&own, walker, WHOLE, MC_FORCE_Q, 4),
                     q - 0.1 * (kept + 0.4) * slope);
     }
+    crowd_close(&own.crowd);
+}
+
+/* Begins the first walker's spans where it stands. */
+static void begin_spans(const subject *own, double time, mc_electron_span *spans)
+{
+    reference_walker walker;
+    reference_walker_create(own->sample, own->crowd.positions, &walker);
+    for (int i = 0; i < own->sample->setup.model.system.electron_count; i++) {
+        double v[3];
+        reference_velocity(&walker, i, walker.positions[i], v);
+        for (int k = 0; k < 3; k++) {
+            spans[i].position[k] = walker.positions[i][k];
+            spans[i].velocity[k] = 2 * v[k] / (1 + sqrt(1 + time * mc_dot(v, v)));
+            spans[i].noise[k] = 0;
+        }
+    }
+    reference_walker_release(&walker);
+}
+
+static double score_of(const mc_system *system, const mc_electron_span *spans, double time,
+                       int component)
+{
+    double xi[3] = {0, 0, 0};
+    for (int i = 0; i < system->electron_count; i++) {
+        mc_warp_kernel all = {0}, own = {0};
+        for (int ion = 0; ion < system->ion_count; ion++) {
+            double d[3];
+            for (int k = 0; k < 3; k++) d[k] = spans[i].position[k] - system->ion_positions[ion][k];
+            const mc_warp_kernel kernel = mc_warp_kernel_at(4, d, spans[i].noise);
+            mc_warp_kernel_add(&all, &kernel);
+            if (ion == component / 3) own = kernel;
+        }
+        mc_add_warp_score(&spans[i], sqrt(time), &all, &own, xi);
+    }
+    return xi[component % 3];
+}
+
+/* Two crowds take the same path, one without spans. A segment is one span, so old ones drop out. */
+static void history_sums_the_scores_of_the_last_spans(sample *s, bool mixed)
+{
+    enum { SPAN = 2, SPANS = MC_FORCE_SEGMENTS + 3, COMPONENT = 4 };
+    const mc_system *system = &s->setup.model.system;
+    const double tau = 0.02, cutoff = 5;
+    subject plain, own;
+    mc_step_rule without = dmc_rule(MC_T_MOVES_OFF);
+    without.timestep = without.force_history.timestep = tau;
+    mc_step_rule with = without;
+    open_subject(s, mixed, 0, &plain);
+    open_subject(s, mixed, 0, &own);
+    mc_electron_span *spans = sample_allocate(s, system->electron_count, sizeof *spans);
+    double excesses[SPANS] = {0}, terms[SPANS] = {0}, factor = 0, reference = 0, largest = 0;
+    for (int step = 0; step < SPAN * SPANS; step++) {
+        const int span = step / SPAN;
+        with.force_history = (mc_force_history){.timestep = tau,
+                                                .span_steps = SPAN,
+                                                .ends_span = step % SPAN == SPAN - 1,
+                                                .span_segment = {span % MC_FORCE_SEGMENTS, true},
+                                                .reference_energy = reference,
+                                                .cutoff = cutoff};
+        for (int i = 0; i < system->electron_count; i++) {
+            double chi[3];
+            mc_normals(
+                mc_draw((mc_stream){with.key, own.crowd.ids[0], with.first_sweep}, MC_DRAW_MOVE, i),
+                chi);
+            for (int k = 0; k < 3; k++) spans[i].noise[k] += chi[k] / sqrt(SPAN);
+        }
+        take_terms(&plain, &without);
+        take_terms(&own, &with);
+        excesses[span] += tau * fmax(fmin(local_energy(&own, 0) - reference, cutoff), -cutoff);
+        reference = local_energy(&own, 0) - 1;
+        if (!with.force_history.ends_span) continue;
+
+        if (span > 0) terms[span] = factor * score_of(system, spans, SPAN * tau, COMPONENT);
+        double m = 0, exponent = excesses[span] / 2 - system->electron_count / 150.0;
+        for (int k = span; k >= 0 && k > span - MC_FORCE_SEGMENTS; k--) {
+            m += terms[k];
+            exponent += excesses[k];
+        }
+        assert_term(&own, 0, "m", step,
+                    term_of(&own, 0, WHOLE, MC_FORCE_Q, COMPONENT) -
+                        term_of(&plain, 0, WHOLE, MC_FORCE_Q, COMPONENT),
+                    m);
+        largest = fmax(largest, fabs(m));
+        factor = 1 - exp(exponent);
+        begin_spans(&own, SPAN * tau, spans);
+    }
+    assert_true(largest > 0.01);
+    crowd_close(&plain.crowd);
     crowd_close(&own.crowd);
 }
 
@@ -319,11 +412,13 @@ static void samples_near_a_node_are_weighed_down(sample *s, bool mixed)
         reference_walker_release(&walker);
         for (int estimator = WHOLE; estimator <= COLUMNS; estimator++) {
             const double x = 1 / (distance * sqrt(squares[estimator]));
+            const double weight = estimator == WHOLE
+                                      ? 15 * pow(x, 2) - 35 * pow(x, 4) + 21 * pow(x, 6)
+                                      : 9 * pow(x, 2) - 15 * pow(x, 4) + 7 * pow(x, 6);
             assert_true(x < 1);
             assert_term(&plain, w, "the weighed slope", estimator,
                         term_of(&weighed, w, estimator, 0, 1),
-                        (9 * pow(x, 2) - 15 * pow(x, 4) + 7 * pow(x, 6)) *
-                            term_of(&plain, w, estimator, 0, 1));
+                        weight * term_of(&plain, w, estimator, 0, 1));
         }
     }
     crowd_close(&plain.crowd);
@@ -358,10 +453,12 @@ static const sample_recipe recipes[] = {
 
 int main(void)
 {
-    const crowd_check checks[] = {CROWD_CHECK(slopes_match_differences, NULL),
-                                  CROWD_CHECK(warped_forces_sum_to_zero, has_pseudopotentials),
-                                  CROWD_CHECK(history_sums_the_last_steps, has_pade_terms),
-                                  CROWD_CHECK(samples_near_a_node_are_weighed_down, has_pade_terms),
-                                  {0}};
+    const crowd_check checks[] = {
+        CROWD_CHECK(slopes_match_differences, NULL),
+        CROWD_CHECK(warped_forces_sum_to_zero, has_pseudopotentials),
+        CROWD_CHECK(history_sums_the_last_steps, has_pade_terms),
+        CROWD_CHECK(history_sums_the_scores_of_the_last_spans, has_pade_terms),
+        CROWD_CHECK(samples_near_a_node_are_weighed_down, has_pade_terms),
+        {0}};
     return run_crowd_checks(checks, recipes);
 }

@@ -1,6 +1,7 @@
 /* Compiled for each precision. */
 #include "cpu/estimators/force_passes.h"
 
+#include "estimators/forces/metric.h"
 #include "estimators/forces/orbital_terms.h"
 #include "estimators/forces/pair_terms.h"
 #include "estimators/forces/separable_term.h"
@@ -95,15 +96,28 @@ void MC_REAL_NAME(mc_force_orbital_passes)(const mc_force_batch *batch)
     for (int s = 0; mc_forces_respond(t) && s < t->set_count; s++) add_response(batch, s);
 }
 
+static void metric_passes(const mc_force_batch *batch, const mc_force_settings *settings,
+                          const mc_force_history *history, mc_stream stream,
+                          mc_force_outcome outcome)
+{
+    for (int i = 0; i < batch->tables.electrons; i++)
+        mc_metric_follow_electron(batch, settings, history, i, stream, outcome);
+    for (int ion = 0; history->ends_span && ion < batch->tables.ion_count; ion++)
+        mc_metric_add_scores(batch, settings, history, 0, ion, outcome.past);
+}
+
 void MC_REAL_NAME(mc_force_total_passes)(const mc_force_batch *batch,
                                          const mc_observables *observables,
-                                         const mc_force_history *history, mc_force_outcome outcome)
+                                         const mc_force_history *history, mc_stream stream,
+                                         mc_force_outcome outcome)
 {
     const mc_force_tables *t = &batch->tables;
     for (int i = 0; i < t->electrons; i++) mc_force_total_spheres(batch, i);
     for (const mc_observable *o = observables->list; o < observables->list + observables->count;
          o++) {
         if (o->kind != MC_FORCES) continue;
+        if (mc_has_metric_term(&o->forces, history))
+            metric_passes(batch, &o->forces, history, stream, outcome);
         for (int i = 0; i < t->electrons; i++) mc_force_total_electron(batch, &o->forces, i);
         for (int ion = 0; ion < t->ion_count; ion++)
             mc_force_total_ion(batch, &o->forces, history, 0, ion, outcome);

@@ -86,7 +86,7 @@ static void respond(const mc_worker *worker)
                    t->orbitals[spin] * sizeof(mc_real));
 }
 
-void mc_find_force_terms(mc_worker *worker, double *ring, double *terms)
+void mc_find_force_terms(mc_worker *worker, mc_stream stream, double *past, double *terms)
 {
     const mc_cpu_forces *self = worker->forces;
     place_walker(worker);
@@ -97,7 +97,7 @@ void mc_find_force_terms(mc_worker *worker, double *ring, double *terms)
         MC_REAL_NAME(mc_force_orbital_passes)(&self->batch);
     }
     MC_REAL_NAME(mc_force_total_passes)
-    (&self->batch, self->observables, &worker->rule->force_history,
-     (mc_force_outcome){worker->result.energy, ring, terms});
+    (&self->batch, self->observables, &worker->rule->force_history, stream,
+     (mc_force_outcome){worker->result.energy, past, terms});
     mc_stopwatch_lap(worker->stopwatch, MC_PART_DERIVATIVES);
 }

@@ -9,5 +9,5 @@ mc_status mc_cpu_forces_create(mc_worker *worker, const mc_observables *observab
     MC_VARIANT(mc_cpu_forces_create);
 
 /* Follows mc_measure, and leaves the quadrature as it is. The arrays are an mc_force_outcome's. */
-void mc_find_force_terms(mc_worker *worker, double *ring, double *terms)
+void mc_find_force_terms(mc_worker *worker, mc_stream stream, double *past, double *terms)
     MC_VARIANT(mc_find_force_terms);

@@ -5,6 +5,7 @@
 
 #include "cuda/estimators/observables.cuh"
 #include "cuda/hamiltonian/quadrature.cuh"
+#include "estimators/forces/metric.h"
 #include "estimators/forces/orbital_terms.h"
 #include "estimators/forces/pair_terms.h"
 #include "estimators/forces/separable_term.h"
@@ -97,6 +98,23 @@ __global__ void __launch_bounds__(THREADS) tally_sites(MC_CONSTANT mc_force_batc
                             own_item() % MC_SITE_TALLIES);
 }
 
+__forceinline__ __device__ mc_force_outcome outcome_of(const mc_step_result *results,
+                                                       mc_force_slots slots, int walker)
+{
+    const mc_force_slots own = slots.from(walker);
+    return {results[walker].energy, reinterpret_cast<double *>(own.histories), own.terms};
+}
+
+__global__ void __launch_bounds__(THREADS)
+    follow_electrons(MC_CONSTANT mc_force_batch batch, int items, mc_force_settings settings,
+                     MC_CONSTANT mc_crowd crowd, mc_force_slots slots)
+{
+    if (own_item() >= items) return;
+    const int walker = own_item() / batch.tables.electrons;
+    mc_metric_follow_electron(&batch, &settings, &crowd.rule.force_history, own_item(),
+                              crowd.stream(walker), outcome_of(crowd.results, slots, walker));
+}
+
 __global__ void __launch_bounds__(THREADS)
     total_electrons(MC_CONSTANT mc_force_batch batch, int items, mc_force_settings settings)
 {
@@ -108,11 +126,12 @@ __global__ void __launch_bounds__(THREADS)
                mc_force_history history, const mc_step_result *results, mc_force_slots slots)
 {
     if (own_item() >= items) return;
-    const int walker = own_item() / batch.tables.ion_count;
-    const mc_force_slots own = slots.from(walker);
-    mc_force_total_ion(
-        &batch, &settings, &history, walker, own_item() % batch.tables.ion_count,
-        {results[walker].energy, reinterpret_cast<double *>(own.histories), own.terms});
+    const int walker = own_item() / batch.tables.ion_count,
+              ion = own_item() % batch.tables.ion_count;
+    const mc_force_outcome outcome = outcome_of(results, slots, walker);
+    if (mc_has_metric_term(&settings, &history) && history.ends_span)
+        mc_metric_add_scores(&batch, &settings, &history, walker, ion, outcome.past);
+    mc_force_total_ion(&batch, &settings, &history, walker, ion, outcome);
 }
 
 __global__ void add_terms(mc_force_slots slots, int walkers, int size, const double *weights,
@@ -215,6 +234,8 @@ void mc_force_total_passes(mc_queue &queue, const mc_crowd &crowd, const mc_forc
     for (int k = 0; k < observables.count; k++) {
         const mc_observable &own = observables.list[k];
         if (own.kind != MC_FORCES) continue;
+        if (mc_has_metric_term(&own.forces, &crowd.rule.force_history))
+            launch(queue, follow_electrons, batch, electrons, 1, own.forces, crowd, slots);
         launch(queue, total_electrons, batch, electrons, 1, own.forces);
         launch(queue, total_ions, batch, crowd.walkers * batch.tables.ion_count, 1, own.forces,
                crowd.rule.force_history, crowd.results, slots);

@@ -7,7 +7,7 @@
 inline namespace MC_PRECISION_NAMES
 {
 
-/* Where a step leaves each walker's forces: a term for each bin, and the ring of its history. */
+/* Where a step leaves each walker's forces: a term for each bin, and its history. */
 struct mc_force_slots {
     double *terms;
     size_t bins;

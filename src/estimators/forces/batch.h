@@ -9,12 +9,14 @@
  * The work is cut into passes of independent items, such as one electron with one ion. An item
  * writes only what is its own, so the order does not matter. The CPU loops over them, and the GPU
  * gives each a thread. In order:
- *     this file         mc_force_place_electron and mc_force_place_sphere, from the back end's
- * state pair_terms.h      sets the rows, to which the others add separable_term.h,
- * three_body_term.h, orbital_terms.h totals.h          the sums over the rows, the local potentials
- * and the space warp */
+ *     this file        mc_force_place_electron and mc_force_place_sphere, from the back end's state
+ *     pair_terms.h     sets the rows
+ *     separable_term.h, three_body_term.h, orbital_terms.h    add to them
+ *     metric.h         DMC's term for the stretching by the space warp
+ *     totals.h         the sums over the rows, the local potentials and the space warp */
 #pragma once
 #include "estimators/forces/tables.h"
+#include "estimators/forces/warp_score.h"
 
 typedef struct MC_REAL_NAME(mc_force_electron) {
     mc_force_vector position; /* w: the sum of the v_q that hold a Jastrow ratio */
@@ -39,6 +41,18 @@ typedef struct {
     double energy[3];              /* the gradient of E_L */
     double norm, mean_gradient[3]; /* of the warp: sum_I k_I, and sum_I w_I grad ln k_I */
 } mc_force_warp;
+
+typedef struct {
+    mc_electron_span span;
+    mc_warp_kernel all; /* of all the ions, where it began */
+} mc_ended_span;
+
+/* What becomes of one walker's slopes. */
+typedef struct {
+    const double *energies; /* [MC_TERM_COUNT], as measured */
+    double *past;           /* its history; NULL in VMC */
+    double *terms;          /* one for each of the estimator's bins */
+} mc_force_outcome;
 
 /* One set's matrices have a column for each electron of the batch, and use those of its own. */
 typedef struct MC_REAL_NAME(mc_force_matrices) {
@@ -65,12 +79,22 @@ typedef struct MC_REAL_NAME(mc_force_batch) {
     mc_force_matrices sets[MC_SPINS];
     mc_real *responses; /* [walkers][2][3 ions]: what dC/dR adds to the slopes of E_L and ln Psi */
     mc_force_warp *warps; /* [walkers][electrons] */
+    mc_ended_span *spans; /* [walkers][electrons] */
+    double *factors;      /* [walkers]: a of metric.h */
     int *order; /* [walkers][electrons]: in which a GPU takes them where their spheres count */
 } mc_force_batch;
 
 MC_INLINE int mc_force_rows(const mc_force_tables *tables)
 {
     return tables->ion_count + tables->slices;
+}
+
+MC_INLINE double mc_force_energy(const mc_force_tables *tables, const double *terms)
+{
+    double energy = tables->constant;
+    for (int term = 0; term < MC_TERM_COUNT; term++)
+        if (tables->counted[term]) energy += terms[term];
+    return energy;
 }
 
 MC_INLINE bool mc_forces_respond(const mc_force_tables *tables)
@@ -105,6 +129,8 @@ static inline size_t mc_force_batch_lay_out(mc_force_batch *batch, int capacity,
     MC_TAKE(batch->tallies, mc_separable_tally, t->site_count * MC_SPINS * MC_SEPARABLE_RADIALS);
     MC_TAKE(batch->responses, mc_real, 2 * 3 * t->ion_count);
     MC_TAKE(batch->warps, mc_force_warp, t->electrons);
+    MC_TAKE(batch->spans, mc_ended_span, t->electrons);
+    MC_TAKE(batch->factors, double, 1);
     MC_TAKE(batch->order, int, t->electrons);
     MC_TAKE(batch->y, mc_real, n * t->pitch);
     MC_TAKE(batch->b, mc_real, n * t->pitch);

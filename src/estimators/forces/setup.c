@@ -4,9 +4,10 @@
 
 #include <math.h>
 
-/* bohr. The bias goes as its cube, and the variance as its inverse. An electron's velocity is Z at
- * a nucleus, which must not pass for a node. */
-static const double NODE_DISTANCE = 0.1, NODE_DISTANCE_TIMES_CHARGE = 0.25;
+/* bohr. The bias goes as its fifth power, and the variance as its inverse. An electron's velocity
+ * is Z at a nucleus, which must not pass for a node. The share of samples that near any node must
+ * stay small, and goes as its cube times the electrons. */
+static const double NODE_DISTANCE = 0.1, NODE_DISTANCE_TIMES_CHARGE = 0.25, FEW_ELECTRONS = 24;
 
 static const char *obstacle(const mc_subject *subject)
 {
@@ -30,7 +31,8 @@ static const char *obstacle(const mc_subject *subject)
 static double usual_node_distance(const mc_subject *subject)
 {
     const double *bare = subject->hamiltonian->bare_charges;
-    double distance = NODE_DISTANCE;
+    double distance =
+        NODE_DISTANCE * fmin(cbrt(FEW_ELECTRONS / subject->system->electron_count), 1);
     for (int s = 0; bare && s < subject->system->species_count; s++)
         if (bare[s] > 0) distance = fmin(distance, NODE_DISTANCE_TIMES_CHARGE / bare[s]);
     return distance;

@@ -89,15 +89,9 @@ MC_INLINE double mc_force_node_weight(const mc_force_batch *batch,
         const double own = mc_dot(v.v, v.v);
         square = settings->in_columns ? square + own : fmax(square, own);
     }
-    return mc_node_weight(square * settings->node_distance * settings->node_distance);
+    return mc_node_weight(square * settings->node_distance * settings->node_distance,
+                          settings->in_columns);
 }
-
-/* What becomes of one walker's slopes. */
-typedef struct {
-    const double *energies; /* [MC_TERM_COUNT], as measured */
-    double *ring;           /* of its history; NULL in VMC */
-    double *terms;          /* one for each of the estimator's bins */
-} mc_force_outcome;
 
 MC_INLINE void mc_force_total_ion(const mc_force_batch *batch, const mc_force_settings *settings,
                                   const mc_force_history *history, int walker, int ion,
@@ -128,9 +122,7 @@ MC_INLINE void mc_force_total_ion(const mc_force_batch *batch, const mc_force_se
             }
         }
     }
-    double energy = t->constant;
-    for (int term = 0; term < MC_TERM_COUNT; term++)
-        if (t->counted[term]) energy += outcome.energies[term];
+    const double energy = mc_force_energy(t, outcome.energies);
     const double weight = mc_force_node_weight(batch, settings, walker);
     const mc_real *response = batch->responses + 3 * (2 * walker * t->ion_count + ion);
     for (int k = 0; k < 3; k++) {
@@ -140,6 +132,6 @@ MC_INLINE void mc_force_total_ion(const mc_force_batch *batch, const mc_force_se
         }
         const mc_force_sample own = {weight * of_operator[k], weight * of_psi[k], weight * log[k],
                                      energy};
-        mc_force_terms(settings, history, own, 3 * ion + k, outcome.ring, outcome.terms);
+        mc_force_terms(settings, history, own, 3 * ion + k, outcome.past, outcome.terms);
     }
 }

@@ -5,7 +5,7 @@
 #include "input/shorthand/donor.h"
 #include "wavefunction/parameters.h"
 
-static const double WARP_POWER = 4, HISTORY_TIME = 4 /* 1/hartree */;
+static const double WARP_POWER = 4, HISTORY_TIME = 8 /* 1/hartree */;
 
 static const mc_type node_distance_type = {
     .form = MC_FORM_NUMBER, .most = 1, .expected = "a number from 0 to 1 (bohr)"};

@@ -6,9 +6,6 @@
 #include "base/arena.h"
 #include "statistics/timestep_check.h"
 
-#define MC_DIFFUSION_BIAS_NOTE                                                                     \
-    "The errors are statistical. DMC's forces also have a bias; docs/forces.md gives its size."
-
 typedef struct {
     int components;
     int64_t count;

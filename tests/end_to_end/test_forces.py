@@ -9,7 +9,7 @@ import pytest
 from conftest import ROOT
 from examples import example
 from launcher import mpirun, needs_mpi
-from mcpost.summary import FORCE_BIAS_NOTE, summarise
+from mcpost.summary import summarise
 from mcpost.units import Scale
 from molecules import lay_out, molecule, pyscf_library
 from xml_parts import numbers, parameters, section
@@ -137,10 +137,27 @@ def test_dmc_runs_to_the_exact_slope_of_hydrogen(mcrun):
     assert abs(pull.mean - 0.088793) < 3.5 * pull.error
     assert "Forces at zero time step" in run.stdout
     listing = summarise([mcpost.load(run.folder)], ["LocalEnergy"], Scale())
-    assert FORCE_BIAS_NOTE in run.stdout
-    assert f"  {FORCE_BIAS_NOTE}" in listing.notes
     shown = [row["value"].mean for row in listing.rows if row["quantity"] == "force 2 H z"]
     assert shown == [forces.mean[1, 2]]
+
+
+def test_dmc_s_slope_does_not_depend_on_the_wave_function(mcrun):
+    """The Jastrow factor is not optimised. Without the metric term the slope is 0.098."""
+    dmc = with_forces("dmc", total_walkers=400, blocks=160, steps=15, timestep=0.08)
+    run = mcrun(hydrogen(2, dmc, basis="cc-pvdz"), "--seed", 1, env=pyscf_library())
+    pull = forces_of(run).along([[0, 0, 0.5], [0, 0, -0.5]])
+    assert pull.error < 0.002
+    assert abs(pull.mean - 0.088793) < 3 * pull.error
+
+
+def test_a_lone_atom_s_force_needs_no_long_run(mcrun):
+    dmc = with_forces("dmc", total_walkers=8, blocks=4, steps=2, timestep=0.05)
+    text = molecule(dmc, inside="He 0 0 0", xyz=None, basis="6-31g")
+    run = mcrun(text, "--seed", 1, env=pyscf_library())
+    forces = forces_of(run)
+    assert abs(forces.mean).max() < 1e-5
+    assert forces.facts["reliable"]
+    assert "its forces" not in run.stdout + run.stderr
 
 
 def short_job(blocks):

@@ -18,12 +18,10 @@ from .series import ENERGY
 from .statistics import Error, Estimate
 from .summary import (
     EVERYTHING,
-    FORCE_BIAS_NOTE,
     all_series,
     bias_note,
     correction_rows,
     distortion_rows,
-    has_dmc_forces,
     property_rows,
     series_rows,
     size_note,
@@ -118,7 +116,7 @@ def _results(run: Run, scale: Scale) -> Iterator[Markup]:
 def _properties(result: Result, scale: Scale) -> Iterator[Markup]:
     run = result.run
     rows = [*distortion_rows(run, scale), *property_rows(result, scale)]
-    notes = [*state_notes(run), *[FORCE_BIAS_NOTE] * has_dmc_forces(run)]
+    notes = list(state_notes(run))
     if rows or notes:
         yield tag("h3", "Other results")
     if rows:

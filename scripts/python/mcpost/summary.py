@@ -17,9 +17,7 @@ from .units import ANGSTROM_PER_BOHR, DEBYE, Scale
 
 EVERYTHING, FORCE_UNITS = "all", "hartree/bohr"
 CORRECTED_NOTE = f"Cells are taken to infinite size; -q {ENERGY} gives their own energies."
-FORCE_BIAS_NOTE = (
-    "The errors are statistical. DMC's forces also have a bias; docs/forces.md gives its size."
-)
+
 
 
 def remark(estimate: Estimate, complete: bool) -> str:
@@ -192,12 +190,6 @@ def state_notes(run: Run) -> Iterator[str]:
         yield f"<S^2> = {spin.mean:.4f} +/- {spin.error:.4f}"
 
 
-def has_dmc_forces(run: Run) -> bool:
-    if run.relaxation and run.relaxation.geometries[-1].method == "dmc":
-        return True
-    return bool(run.forces and not run.selected and run.forces.facts["method"] == "dmc")
-
-
 def size_note(result: Result, scale: Scale) -> str | None:
     if not result.corrections:
         return None
@@ -293,8 +285,6 @@ def summarise(
             listing.notes.append(f"  {note}")
         if result.population_bias:
             listing.notes.append(f"  {bias_note(result.population_bias, run, scale)}")
-        if has_dmc_forces(run):
-            listing.notes.append(f"  {FORCE_BIAS_NOTE}")
         if not result.fit and len({series.timestep for series in diffusion_series(run)}) > 1:
             listing.notes.append("  It has several time steps; --extrapolate gives their limit.")
     return listing

@@ -7,7 +7,6 @@
 #include "job/sets/xyz_files.h"
 #include "output/summary/estimate_record.h"
 #include "relax/shape.h"
-#include "statistics/force_series.h"
 #include "system/elements.h"
 
 #include <math.h>
@@ -73,7 +72,6 @@ mc_status mc_relax_log_minimum(const mc_trail *trail, mc_error *err)
         if (status == MC_OK) log_table(trail->goal.atoms, &table, atoms);
     }
     mc_arena_release(&scratch);
-    if (trail->points[trail->measured - 1].diffusion) mc_log("  %s", MC_DIFFUSION_BIAS_NOTE);
     if (minimum->has_converged)
         mc_log("Energy at the minimum: %s Ha (%s)", mc_estimate_text_of(&minimum->energy, 0).text,
                method);

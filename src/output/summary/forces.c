@@ -10,6 +10,8 @@
 
 enum { MOST_COVARIANT = 600 }; /* components; the results file is copied whenever it changes */
 static const char UNIT[] = "hartree/bohr";
+/* The force on an atom by itself is 0 in every sample, so it needs no statistics. */
+static const double LONE_ATOM_ROUNDING = 1e-5;
 
 /* After a failure, which is the file's, nothing more is done. */
 typedef struct {
@@ -204,7 +206,6 @@ static void log_forces(const analysis *a, const char *heading, const mc_forces *
                system->species[system->ion_species[system->ion_in_input_order[ion]]].name,
                texts[0].text, texts[1].text, texts[2].text);
     }
-    if (a->plan->diffusion) mc_log("  %s", MC_DIFFUSION_BIAS_NOTE);
 }
 
 static bool analyse_series(analysis *a, int64_t first, bool complete)
@@ -224,11 +225,12 @@ static bool analyse_series(analysis *a, int64_t first, bool complete)
     const mc_force_blocks kept = blocks_from(a, first, energies, weights);
     mc_forces points[MC_CHECKED_POINTS], *own = &points[MC_CHECKED_POINTS - 1];
     if (!estimate(a, &kept, own)) return false;
-    own->reliable &= filled;
+    const bool is_rounding = own->components == 3 && mc_forces_rms_error(own) < LONE_ATOM_ROUNDING;
+    own->reliable = is_rounding || (own->reliable && filled);
     const mc_path group = group_of(output->mark.series, output->mark.part);
     store(a, group.text, own, a->plan->timestep);
     mc_hdf5_set_integer(a->results, group.text, "blocks_left_out", first);
-    if (complete && !filled)
+    if (complete && !own->reliable && !filled)
         mc_warn("series %d is shorter than twice the history_time of its forces, so they may be "
                 "biased; run more blocks",
                 a->plan->series);

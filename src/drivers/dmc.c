@@ -222,15 +222,6 @@ static bool make_step(mc_sampler *sampler, const mc_step_rule *rule, int64_t ste
     return true;
 }
 
-static mc_force_history force_history(const mc_sampler *sampler)
-{
-    const mc_measurement *forces = mc_measured_forces(sampler->observation.measurements);
-    if (!forces) return (mc_force_history){0};
-    const mc_control_rule steering = control_rule(sampler);
-    return mc_force_history_at(&sampler->state.control, &steering,
-                               forces->spec->forces.history_time, sampler->state.history_steps);
-}
-
 bool mc_dmc_block(mc_sampler *sampler)
 {
     const mc_section *section = sampler->section;
@@ -245,7 +236,7 @@ bool mc_dmc_block(mc_sampler *sampler)
         if (mc_sampler_recompute_is_due(sampler) && !mc_sampler_recompute(sampler, true))
             return false;
         rule.skips_mpc = mc_observation_skips_mpc(sampler, step / section->estimator_period);
-        rule.force_history = force_history(sampler);
+        rule.force_history = mc_next_force_history(sampler);
         if (!make_step(sampler, &rule, step)) return false;
         mc_output_show_progress(sampler->run->output,
                                 (double)(step + 1) / (double)state->counts.steps);

@@ -143,7 +143,7 @@ def test_dmc_runs_to_the_exact_slope_of_hydrogen(mcrun):
 
 def test_dmc_s_slope_does_not_depend_on_the_wave_function(mcrun):
     """The Jastrow factor is not optimised. Without the metric term the slope is 0.098."""
-    dmc = with_forces("dmc", total_walkers=400, blocks=160, steps=15, timestep=0.08)
+    dmc = with_forces("dmc", total_walkers=400, blocks=160, steps=20, timestep=0.05)
     run = mcrun(hydrogen(2, dmc, basis="cc-pvdz"), "--seed", 1, env=pyscf_library())
     pull = forces_of(run).along([[0, 0, 0.5], [0, 0, -0.5]])
     assert pull.error < 0.002

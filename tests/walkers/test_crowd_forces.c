@@ -56,11 +56,11 @@ static void open_subject(sample *s, bool mixed, double node_distance, subject *o
     *own = (subject){.sample = s, .components = n};
     own->list[WHOLE] = (mc_observable){.kind = MC_FORCES,
                                        .size = (size_t)MC_FORCE_SUMS * n,
-                                       .forces = {n, 4, node_distance, false}};
+                                       .forces = {n, 4, node_distance, false, 0}};
     own->list[COLUMNS] = (mc_observable){.kind = MC_FORCES,
                                          .first = own->list[WHOLE].size,
                                          .size = (size_t)MC_FORCE_COLUMNS * n,
-                                         .forces = {n, 0, node_distance, true}};
+                                         .forces = {n, 0, node_distance, true, 0}};
     own->observables = (mc_observables){
         .count = 2, .list = own->list, .bins = own->list[WHOLE].size + own->list[COLUMNS].size};
     own->terms = sample_allocate(s, WALKERS * own->observables.bins, sizeof *own->terms);
@@ -271,33 +271,47 @@ static void warped_forces_sum_to_zero(sample *s, bool mixed)
     crowd_close(&own.crowd);
 }
 
-/* The walkers stand still, so each step adds the same slope. Halfway, one is replaced by another.
+/* Two crowds take the same path, one without a history. Halfway, one walker is replaced by another.
  */
-static void history_sums_the_last_steps(sample *s, bool mixed)
+static void history_sums_the_slopes_that_the_last_steps_held(sample *s, bool mixed)
 {
-    enum { STEPS_IN_A_SEGMENT = 2, STEPS = 14 };
+    enum { STEPS_IN_A_SEGMENT = 2, STRIDE = 3, STEPS = 14, COMPONENT = 4 };
     mc_error err;
-    subject own;
-    mc_step_rule rule = vmc_rule();
-    rule.sweeps = 0;
+    subject plain, own;
+    mc_step_rule without = vmc_rule(), with = vmc_rule();
+    open_subject(s, mixed, 0, &plain);
     open_subject(s, mixed, 0, &own);
-    take_terms(&own, &rule);
-    const double slope = term_of(&own, 1, WHOLE, MC_FORCE_SLOPE, 4),
-                 q = term_of(&own, 1, WHOLE, MC_FORCE_Q, 4);
+    own.observables.count = 1; /* columns hold nothing */
+    double slopes[STEPS];
     for (int step = 0; step < STEPS; step++) {
-        const int segment = step / STEPS_IN_A_SEGMENT, begun = step % STEPS_IN_A_SEGMENT;
-        rule.force_history =
-            (mc_force_history){.timestep = 0.1,
-                               .last_share = 0.4,
-                               .segment = {segment % MC_FORCE_SEGMENTS, begun == 0}};
-        if (step == STEPS / 2)
+        const int segment = step / STEPS_IN_A_SEGMENT, walker = step < STEPS / 2 ? 1 : 2;
+        const bool holds = step % STRIDE != 0;
+        with.force_history = (mc_force_history){
+            .timestep = 0.1,
+            .last_share = 0.4,
+            .segment = {segment % MC_FORCE_SEGMENTS, step % STEPS_IN_A_SEGMENT == 0},
+            .stride = STRIDE,
+            .holds = holds};
+        if (step == STEPS / 2) {
+            assert_ok(plain.crowd.ops->clone(plain.crowd.crowds, 1, &(int){1}, &(int){2}, &err));
             assert_ok(own.crowd.ops->clone(own.crowd.crowds, 1, &(int){1}, &(int){2}, &err));
-        take_terms(&own, &rule);
-        const double kept = fmin(segment, MC_FORCE_SEGMENTS - 1) * STEPS_IN_A_SEGMENT + begun;
-        const int walker = step < STEPS / 2 ? 1 : 2;
-        assert_term(&own, walker, "q", step, term_of(&own, walker, WHOLE, MC_FORCE_Q, 4),
-                    q - 0.1 * (kept + 0.4) * slope);
+        }
+        take_terms(&plain, &without);
+        take_terms(&own, &with);
+        slopes[step] =
+            holds ? slopes[step - 1] : term_of(&plain, walker, WHOLE, MC_FORCE_SLOPE, COMPONENT);
+        double q = holds ? 0 : STRIDE * term_of(&plain, walker, WHOLE, MC_FORCE_Q, COMPONENT);
+        for (int k = step; k >= 0 && k / STEPS_IN_A_SEGMENT > segment - MC_FORCE_SEGMENTS; k--)
+            q -= 0.1 * (k == step ? 0.4 : 1) * slopes[k];
+        assert_term(&plain, walker, "D E_L", step,
+                    term_of(&own, walker, WHOLE, MC_FORCE_SLOPE, COMPONENT), slopes[step]);
+        assert_term(&plain, walker, "q", step, term_of(&own, walker, WHOLE, MC_FORCE_Q, COMPONENT),
+                    q);
+        assert_term(&plain, walker, "E q", step,
+                    term_of(&own, walker, WHOLE, MC_FORCE_ENERGY_Q, COMPONENT),
+                    q * local_energy(&own, walker));
     }
+    crowd_close(&plain.crowd);
     crowd_close(&own.crowd);
 }
 
@@ -345,6 +359,7 @@ static void history_sums_the_scores_of_the_last_spans(sample *s, bool mixed)
     subject plain, own;
     mc_step_rule without = dmc_rule(MC_T_MOVES_OFF);
     without.timestep = without.force_history.timestep = tau;
+    without.force_history.stride = 1;
     mc_step_rule with = without;
     open_subject(s, mixed, 0, &plain);
     open_subject(s, mixed, 0, &own);
@@ -353,6 +368,7 @@ static void history_sums_the_scores_of_the_last_spans(sample *s, bool mixed)
     for (int step = 0; step < SPAN * SPANS; step++) {
         const int span = step / SPAN;
         with.force_history = (mc_force_history){.timestep = tau,
+                                                .stride = 1,
                                                 .span_steps = SPAN,
                                                 .ends_span = step % SPAN == SPAN - 1,
                                                 .span_segment = {span % MC_FORCE_SEGMENTS, true},
@@ -456,7 +472,7 @@ int main(void)
     const crowd_check checks[] = {
         CROWD_CHECK(slopes_match_differences, NULL),
         CROWD_CHECK(warped_forces_sum_to_zero, has_pseudopotentials),
-        CROWD_CHECK(history_sums_the_last_steps, has_pade_terms),
+        CROWD_CHECK(history_sums_the_slopes_that_the_last_steps_held, has_pade_terms),
         CROWD_CHECK(history_sums_the_scores_of_the_last_spans, has_pade_terms),
         CROWD_CHECK(samples_near_a_node_are_weighed_down, has_pade_terms),
         {0}};

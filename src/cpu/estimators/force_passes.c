@@ -112,15 +112,19 @@ void MC_REAL_NAME(mc_force_total_passes)(const mc_force_batch *batch,
                                          mc_force_outcome outcome)
 {
     const mc_force_tables *t = &batch->tables;
-    for (int i = 0; i < t->electrons; i++) mc_force_total_spheres(batch, i);
+    for (int i = 0; i < t->electrons && !history->holds; i++) mc_force_total_spheres(batch, i);
     for (const mc_observable *o = observables->list; o < observables->list + observables->count;
          o++) {
         if (o->kind != MC_FORCES) continue;
         if (mc_has_metric_term(&o->forces, history))
             metric_passes(batch, &o->forces, history, stream, outcome);
-        for (int i = 0; i < t->electrons; i++) mc_force_total_electron(batch, &o->forces, i);
+        for (int i = 0; i < t->electrons && !history->holds; i++)
+            mc_force_total_electron(batch, &o->forces, i);
         for (int ion = 0; ion < t->ion_count; ion++)
-            mc_force_total_ion(batch, &o->forces, history, 0, ion, outcome);
+            if (history->holds)
+                mc_force_hold_ion(batch, &o->forces, history, ion, outcome);
+            else
+                mc_force_total_ion(batch, &o->forces, history, 0, ion, outcome);
         outcome.terms += o->size;
     }
 }

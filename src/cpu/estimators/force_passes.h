@@ -9,7 +9,7 @@ void MC_REAL_NAME(mc_force_jastrow_passes)(const mc_force_batch *batch);
 void MC_REAL_NAME(mc_force_operator_passes)(const mc_force_batch *batch);
 void MC_REAL_NAME(mc_force_orbital_passes)(const mc_force_batch *batch);
 
-/* The estimators' terms follow one another. */
+/* The estimators' terms follow one another. A step that holds the slopes has these passes alone. */
 void MC_REAL_NAME(mc_force_total_passes)(const mc_force_batch *batch,
                                          const mc_observables *observables,
                                          const mc_force_history *history, mc_stream stream,

@@ -86,16 +86,21 @@ static void respond(const mc_worker *worker)
                    t->orbitals[spin] * sizeof(mc_real));
 }
 
+static void find_rows(mc_worker *worker)
+{
+    const mc_force_batch *batch = &worker->forces->batch;
+    place_walker(worker);
+    MC_REAL_NAME(mc_force_jastrow_passes)(batch);
+    if (batch->tables.set_count == 0) return;
+    MC_REAL_NAME(mc_force_operator_passes)(batch);
+    respond(worker);
+    MC_REAL_NAME(mc_force_orbital_passes)(batch);
+}
+
 void mc_find_force_terms(mc_worker *worker, mc_stream stream, double *past, double *terms)
 {
     const mc_cpu_forces *self = worker->forces;
-    place_walker(worker);
-    MC_REAL_NAME(mc_force_jastrow_passes)(&self->batch);
-    if (self->batch.tables.set_count > 0) {
-        MC_REAL_NAME(mc_force_operator_passes)(&self->batch);
-        respond(worker);
-        MC_REAL_NAME(mc_force_orbital_passes)(&self->batch);
-    }
+    if (!worker->rule->force_history.holds) find_rows(worker);
     MC_REAL_NAME(mc_force_total_passes)
     (&self->batch, self->observables, &worker->rule->force_history, stream,
      (mc_force_outcome){worker->result.energy, past, terms});

@@ -131,7 +131,10 @@ __global__ void __launch_bounds__(THREADS)
     const mc_force_outcome outcome = outcome_of(results, slots, walker);
     if (mc_has_metric_term(&settings, &history) && history.ends_span)
         mc_metric_add_scores(&batch, &settings, &history, walker, ion, outcome.past);
-    mc_force_total_ion(&batch, &settings, &history, walker, ion, outcome);
+    if (history.holds)
+        mc_force_hold_ion(&batch, &settings, &history, ion, outcome);
+    else
+        mc_force_total_ion(&batch, &settings, &history, walker, ion, outcome);
 }
 
 __global__ void add_terms(mc_force_slots slots, int walkers, int size, const double *weights,
@@ -230,15 +233,17 @@ void mc_force_total_passes(mc_queue &queue, const mc_crowd &crowd, const mc_forc
                            const mc_observables &observables, mc_force_slots slots)
 {
     const int electrons = crowd.walkers * batch.tables.electrons;
-    if (crowd.model.projectors) launch(queue, alone<mc_force_total_spheres>, batch, electrons, 1);
+    const mc_force_history &history = crowd.rule.force_history;
+    if (crowd.model.projectors && !history.holds)
+        launch(queue, alone<mc_force_total_spheres>, batch, electrons, 1);
     for (int k = 0; k < observables.count; k++) {
         const mc_observable &own = observables.list[k];
         if (own.kind != MC_FORCES) continue;
-        if (mc_has_metric_term(&own.forces, &crowd.rule.force_history))
+        if (mc_has_metric_term(&own.forces, &history))
             launch(queue, follow_electrons, batch, electrons, 1, own.forces, crowd, slots);
-        launch(queue, total_electrons, batch, electrons, 1, own.forces);
+        if (!history.holds) launch(queue, total_electrons, batch, electrons, 1, own.forces);
         launch(queue, total_ions, batch, crowd.walkers * batch.tables.ion_count, 1, own.forces,
-               crowd.rule.force_history, crowd.results, slots);
+               history, crowd.results, slots);
         slots.terms += own.size;
     }
 }

@@ -24,6 +24,8 @@ struct mc_force_slots {
 void mc_force_jastrow_passes(mc_queue &queue, const mc_crowd &crowd, const mc_force_batch &batch);
 void mc_force_operator_passes(mc_queue &queue, int walkers, const mc_force_batch &batch);
 void mc_force_orbital_passes(mc_queue &queue, int walkers, const mc_force_batch &batch);
+
+/* A step that holds the slopes has these passes alone. */
 void mc_force_total_passes(mc_queue &queue, const mc_crowd &crowd, const mc_force_batch &batch,
                            const mc_observables &observables, mc_force_slots slots);
 

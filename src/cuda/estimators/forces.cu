@@ -45,11 +45,12 @@ void mc_device_forces::find(mc_queue &queue, const mc_crowd &crowd,
                                                 reinterpret_cast<mc_value *>(first), t.pitch,
                                                 (long long)t.electrons * t.pitch};
     };
+    const bool holds = crowd.rule.force_history.holds;
     const int size = mc_divide_up(crowd.walkers, mc_divide_up(crowd.walkers, batch.capacity));
     for (int first = 0; first < crowd.walkers; first += size) {
         const mc_crowd some = crowd.part({first, mc_clamp(crowd.walkers - first, 1, size)});
-        mc_force_jastrow_passes(queue, some, batch);
-        if (t.set_count > 0) {
+        if (!holds) mc_force_jastrow_passes(queue, some, batch);
+        if (!holds && t.set_count > 0) {
             mc_force_operator_passes(queue, some.walkers, batch);
             fermion.respond(queue, some, rows(batch.b), rows(work), rows(batch.z));
             mc_force_orbital_passes(queue, some.walkers, batch);

@@ -1,8 +1,6 @@
-/* How the steps of DMC are dealt out to the rings and spans of the forces' history. */
+/* How the steps of DMC are dealt out to the strides, spans and rings of the forces' history. */
 #pragma once
-#include "drivers/control.h"
-#include "estimators/forces/settings.h"
+#include "drivers/sampler.h"
 
-/* For step number `done` of the history. */
-mc_force_history mc_force_history_at(const mc_control *control, const mc_control_rule *rule,
-                                     double history_time, int64_t done);
+/* For the next step. It is all 0 in a section without whole forces. */
+mc_force_history mc_next_force_history(const mc_sampler *sampler);

@@ -42,33 +42,53 @@ MC_INLINE double mc_sum_of_ring(const double *ring, size_t pitch)
     return sum;
 }
 
-/* Sets a component's terms of the bins, and adds the step to the walker's past. A sample on a node
- * or a nucleus, where the slopes overflow, counts as 0. */
+MC_INLINE void mc_set_force_sums(const mc_force_settings *settings, double slope, double q,
+                                 double energy, double *terms)
+{
+    const size_t pitch = (size_t)settings->components;
+    terms[MC_FORCE_SLOPE * pitch] = slope;
+    terms[MC_FORCE_Q * pitch] = q;
+    terms[MC_FORCE_ENERGY_Q * pitch] = energy * q;
+}
+
+/* Sets a component's terms in DMC from the D E_L that the walker holds, and adds the step to h.
+ * With h, its mean is the pure one, which does not depend on when it was found. D ln(Psi^2 j) goes
+ * with the energy of its own step alone, where it counts for the whole stride. */
+MC_INLINE void mc_diffusion_terms(const mc_force_settings *settings,
+                                  const mc_force_history *history, double log, double energy,
+                                  int component, double *past, double *terms)
+{
+    const size_t pitch = (size_t)settings->components;
+    const mc_force_places at = mc_places_in_history(settings->components);
+    past += component;
+    const double slope = past[at.held], step = history->timestep * slope;
+    double *latest = mc_latest_of_ring(past + at.slopes, pitch, history->segment);
+    const double h = mc_sum_of_ring(past + at.slopes, pitch) + history->last_share * step;
+    *latest += step;
+    mc_set_force_sums(settings, slope,
+                      2 * log * history->stride - h + mc_sum_of_ring(past + at.scores, pitch),
+                      energy, terms + component);
+}
+
+/* Sets a component's terms of the bins. A sample on a node or a nucleus, where the slopes overflow,
+ * counts as 0. */
 MC_INLINE void mc_force_terms(const mc_force_settings *settings, const mc_force_history *history,
                               mc_force_sample own, int component, double *past, double *terms)
 {
     const size_t pitch = (size_t)settings->components;
     if (!(fabs(own.of_operator) + fabs(own.of_psi) + fabs(own.log) < 1e12))
         own.of_operator = own.of_psi = own.log = 0;
-    terms += component;
+    const double slope = own.of_operator + own.of_psi;
     if (settings->in_columns) {
+        terms += component;
         terms[MC_FORCE_HF * pitch] = -own.of_operator;
         terms[MC_FORCE_PULAY * pitch] = -own.of_psi;
         terms[MC_FORCE_EWFGRAD * pitch] = -own.energy * own.log;
         terms[MC_FORCE_WFGRAD * pitch] = -own.log;
-        return;
+    } else if (history->timestep > 0) {
+        past[mc_places_in_history(settings->components).held + component] = slope;
+        mc_diffusion_terms(settings, history, own.log, own.energy, component, past, terms);
+    } else {
+        mc_set_force_sums(settings, slope, 2 * own.log, own.energy, terms + component);
     }
-    const double slope = own.of_operator + own.of_psi;
-    double q = 2 * own.log;
-    if (history->timestep > 0) {
-        const mc_force_places at = mc_places_in_history(settings->components);
-        double *slopes = past + at.slopes + component;
-        double *latest = mc_latest_of_ring(slopes, pitch, history->segment);
-        q += mc_sum_of_ring(past + at.scores + component, pitch) - mc_sum_of_ring(slopes, pitch) -
-             history->last_share * history->timestep * slope;
-        *latest += history->timestep * slope;
-    }
-    terms[MC_FORCE_SLOPE * pitch] = slope;
-    terms[MC_FORCE_Q * pitch] = q;
-    terms[MC_FORCE_ENERGY_Q * pitch] = own.energy * q;
 }

@@ -9,9 +9,8 @@ typedef struct {
     int components;       /* 3 for each ion, as they are stored */
     double warp_power;    /* 0 for no warp */
     double node_distance; /* bohr: epsilon of mc_node_weight */
-
-    bool in_columns; /* QMCPACK's four terms, which have no history and no response of the orbitals
-                      */
+    bool in_columns;      /* QMCPACK's four terms, without history or the orbitals' response */
+    double sampling_time; /* 1/hartree: slopes that lie closer on a path are much alike */
 } mc_force_settings;
 
 /* The bins are [kind of sum][component]. */
@@ -33,7 +32,11 @@ typedef struct {
     double timestep, last_share;
     mc_ring_segment segment;
 
-    /* For estimators/forces/metric.h, which is off if span_steps is 0. */
+    /* The slopes are found in one step out of `stride`, and the others hold them. */
+    int stride;
+    bool holds;
+
+    /* For estimators/forces/metric.h, which is off if span_steps is 0. A span is whole strides. */
     int span_steps;
     bool ends_span;
     mc_ring_segment span_segment;
@@ -48,6 +51,7 @@ typedef struct {
 /* The places of the parts of a walker's history, in doubles. */
 typedef struct {
     size_t slopes, scores; /* rings [segment][component], of h and m */
+    size_t held;           /* [component]: the latest D E_L */
     size_t excesses;       /* a ring, of tau (E_L - E_ref) */
     size_t span_excess;    /* the present span's part of that */
     size_t factor;         /* a, as the span began */
@@ -56,8 +60,9 @@ typedef struct {
 
 MC_INLINE mc_force_places mc_places_in_history(int components)
 {
-    const size_t ring = (size_t)MC_FORCE_SEGMENTS * components, rest = 2 * ring + MC_FORCE_SEGMENTS;
-    const mc_force_places places = {0, ring, 2 * ring, rest, rest + 1, rest + 2};
+    const size_t ring = (size_t)MC_FORCE_SEGMENTS * components, excesses = 2 * ring + components,
+                 rest = excesses + MC_FORCE_SEGMENTS;
+    const mc_force_places places = {0, ring, 2 * ring, excesses, rest, rest + 1, rest + 2};
     return places;
 }
 

@@ -38,6 +38,17 @@ static double usual_node_distance(const mc_subject *subject)
     return distance;
 }
 
+/* The time scale of the hardest atom, as for DMC's usual time step. */
+static double sampling_time(const mc_subject *subject)
+{
+    const double *bare = subject->hamiltonian->bare_charges;
+    double rate = 10;
+    for (int s = 0; s < subject->system->species_count; s++)
+        rate = fmax(rate, bare && bare[s] > 0 ? bare[s] * bare[s]
+                                              : 2 * subject->system->species[s].charge);
+    return 1 / rate;
+}
+
 static mc_status add_columns(const mc_measurement_builder *b)
 {
     static const char *const names[MC_FORCE_COLUMNS] = {"hf", "pulay", "Ewfgrad", "wfgrad"};
@@ -102,6 +113,6 @@ mc_status mc_build_forces(const mc_measurement_builder *b)
     b->out->observable.forces = (mc_force_settings){
         3 * b->subject->system->ion_count, spec->warp_power,
         spec->node_distance < 0 ? usual_node_distance(b->subject) : spec->node_distance,
-        spec->in_columns};
+        spec->in_columns, sampling_time(b->subject)};
     return spec->in_columns ? add_columns(b) : add_sums(b);
 }

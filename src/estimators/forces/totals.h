@@ -135,3 +135,12 @@ MC_INLINE void mc_force_total_ion(const mc_force_batch *batch, const mc_force_se
         mc_force_terms(settings, history, own, 3 * ion + k, outcome.past, outcome.terms);
     }
 }
+
+/* In place of all the passes, in a step that holds the slopes. */
+MC_INLINE void mc_force_hold_ion(const mc_force_batch *batch, const mc_force_settings *settings,
+                                 const mc_force_history *history, int ion, mc_force_outcome outcome)
+{
+    const double energy = mc_force_energy(&batch->tables, outcome.energies);
+    for (int c = 3 * ion; c < 3 * ion + 3; c++)
+        mc_diffusion_terms(settings, history, 0, energy, c, outcome.past, outcome.terms);
+}

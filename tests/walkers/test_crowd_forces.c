@@ -282,7 +282,7 @@ static void history_sums_the_slopes_that_the_last_steps_held(sample *s, bool mix
     open_subject(s, mixed, 0, &plain);
     open_subject(s, mixed, 0, &own);
     own.observables.count = 1; /* columns hold nothing */
-    double slopes[STEPS];
+    double held[STEPS];
     for (int step = 0; step < STEPS; step++) {
         const int segment = step / STEPS_IN_A_SEGMENT, walker = step < STEPS / 2 ? 1 : 2;
         const bool holds = step % STRIDE != 0;
@@ -298,13 +298,13 @@ static void history_sums_the_slopes_that_the_last_steps_held(sample *s, bool mix
         }
         take_terms(&plain, &without);
         take_terms(&own, &with);
-        slopes[step] =
-            holds ? slopes[step - 1] : term_of(&plain, walker, WHOLE, MC_FORCE_SLOPE, COMPONENT);
+        held[step] =
+            holds ? held[step - 1] : term_of(&plain, walker, WHOLE, MC_FORCE_SLOPE, COMPONENT);
         double q = holds ? 0 : STRIDE * term_of(&plain, walker, WHOLE, MC_FORCE_Q, COMPONENT);
         for (int k = step; k >= 0 && k / STEPS_IN_A_SEGMENT > segment - MC_FORCE_SEGMENTS; k--)
-            q -= 0.1 * (k == step ? 0.4 : 1) * slopes[k];
+            q -= 0.1 * (k == step ? 0.4 : 1) * held[k];
         assert_term(&plain, walker, "D E_L", step,
-                    term_of(&own, walker, WHOLE, MC_FORCE_SLOPE, COMPONENT), slopes[step]);
+                    term_of(&own, walker, WHOLE, MC_FORCE_SLOPE, COMPONENT), held[step]);
         assert_term(&plain, walker, "q", step, term_of(&own, walker, WHOLE, MC_FORCE_Q, COMPONENT),
                     q);
         assert_term(&plain, walker, "E q", step,

@@ -19,7 +19,6 @@ EVERYTHING, FORCE_UNITS = "all", "hartree/bohr"
 CORRECTED_NOTE = f"Cells are taken to infinite size; -q {ENERGY} gives their own energies."
 
 
-
 def remark(estimate: Estimate, complete: bool) -> str:
     return ", ".join(["incomplete"] * (not complete) + ["unreliable"] * (not estimate.reliable))
 

@@ -76,9 +76,10 @@ def test_a_stretched_bond_loses_its_ionic_terms_and_does_not_run_away(mcrun, tmp
     [
         ("Na 0 0 0\nNa 0 0 5.8", 0, "JS_Na_17", 2),
         ("Sn 0 0 0", 0, "JS_Sn_39", 2),
+        ("Li 0 0 0\nH 0 0 3", 0, "JS_Li_17", 2),
         ("Na 0 0 0\nH 0 0 3.6", -1, "JS_H_11", 20),
     ],
-    ids=["sodium", "tin", "hydride"],
+    ids=["sodium", "tin", "lithium", "hydride"],
 )
 def test_no_hole_is_dug_where_no_pair_meets_at_an_ion(mcrun, atoms, charge, name, bound, seed):
     """Within its bound, the coefficient changes ln Psi by at most 2 for a pair near that ion."""

@@ -15,7 +15,7 @@
 /* A step is judged on a quarter as many configurations as it came from, or in an automatic section
  * an eighth, within these bounds. The upper grows with that on the samples. */
 static const double FEWEST_TO_JUDGE = 1024, MOST_TO_JUDGE = 65536;
-/* Turned orbitals are checked at the end on about this share of the last pass's samples. */
+/* Turned orbitals are checked at the end on at least this share of the last pass's samples. */
 static const double CHECKED_SHARE = 0.5;
 /* Later passes of an automatic section start near equilibrium. */
 enum { LATER_WARMUP_DIVISOR = 16, AUTOMATIC_BLOCKS = 16, SHORTEST_AUTOMATIC_BLOCK = 8 };
@@ -140,8 +140,7 @@ static void plan_collection(workspace *work)
         const double samples =
             (double)collection->sample_steps * (double)sampler->state.counts.walkers;
         if (work->samples.rotation_count > 0)
-            work->rounds =
-                (int)fmax(1, round(CHECKED_SHARE * (double)optimiser->samples / samples));
+            work->rounds = (int)fmax(1, ceil(CHECKED_SHARE * (double)optimiser->samples / samples));
         return;
     }
     const mc_problem problem = problem_of(work);

@@ -250,6 +250,7 @@ RING = "H 0 0 0\nH 0 0 1.5\nH 0 1.3 0.75\n"
         (listed(PAIR, inside=HALVES.replace("3 4", "3-5")), "numbers from 1 to 4"),
         (listed(PAIR, inside=HALVES, fragments="atoms"), "expected only one of them"),
         (listed(PAIR, *LIMIT_FIRST, inside=HALVES), "another section follows this limit"),
+        (listed(PAIR, section("dmc", target_force_error=0.01), inside=HALVES), "cannot go with"),
         (listed(H2, frames="all"), "frames would have no effect"),
         (listed(H2, inside='<scan atoms="1 3" distances="1" units="bohr"/>'), "from 1 to 2"),
         (listed(RING, inside='<scan atoms="1 2" distances="2" units="bohr"/>'), "expected moves"),

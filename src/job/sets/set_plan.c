@@ -106,6 +106,18 @@ static mc_status find_list(mc_set_plan *plan, mc_error *err)
                       "expected it to be the last, since the difference is taken there");
 }
 
+/* A difference shares its target out among its members, which would tighten that of the forces. */
+static mc_status check_targets(const mc_set_plan *plan, mc_error *err)
+{
+    for (int k = 0; plan->spec->quantity != MC_SET_TOTAL && k < plan->pattern.section_count; k++)
+        if (plan->pattern.sections[k].force_target.ratio > 0)
+            return mc_fail_at(err, plan->pattern.sections[k].origin,
+                              "target_force_error cannot go with fragments, whose target is their "
+                              "difference's; expected a target_error, and <estimator "
+                              "type=\"forces\"/> for the forces");
+    return MC_OK;
+}
+
 mc_status mc_set_plan_make(const mc_input *input, mc_arena *arena, mc_set_plan *plan, mc_error *err)
 {
     const mc_set_spec *spec = input->set;
@@ -128,6 +140,7 @@ mc_status mc_set_plan_make(const mc_input *input, mc_arena *arena, mc_set_plan *
     mc_input typical;
     MC_TRY(read_quietly(plan, sound->members[0], arena, &typical, err));
     plan->pattern = typical.job;
+    MC_TRY(check_targets(plan, err));
     return find_list(plan, err);
 }
 

@@ -141,7 +141,7 @@ def test_dmc_runs_to_the_exact_slope_of_hydrogen(mcrun):
     assert shown == [forces.mean[1, 2]]
 
 
-def test_dmc_s_slope_does_not_depend_on_the_wave_function(mcrun):
+def test_dmc_s_slope_hardly_depends_on_the_wave_function(mcrun):
     """The Jastrow factor is not optimised. Without the metric term the slope is 0.098."""
     dmc = with_forces("dmc", total_walkers=400, blocks=300, steps=20, timestep=0.05)
     run = mcrun(hydrogen(2, dmc, basis="cc-pvdz"), "--seed", 1, env=pyscf_library())

@@ -41,7 +41,7 @@ static bool is_strained(const mc_distortion *d)
     return strain_product(d, d) > NO_STRAIN * NO_STRAIN;
 }
 
-bool mc_distortion_has_shifts(const mc_distortions *set, const mc_distortion *distortion)
+static bool has_shifts(const mc_distortions *set, const mc_distortion *distortion)
 {
     return shift_product(set, distortion, distortion) > NO_SHIFT * NO_SHIFT;
 }
@@ -172,7 +172,7 @@ mc_status mc_distortions_combine(mc_distortions *set, mc_error *err)
     bool taken[MC_MAX_DISTORTIONS] = {0};
     for (int k = 0; k < set->count; k++) {
         const mc_distortion *d = &set->list[k];
-        if (!is_strained(d) && !mc_distortion_has_shifts(set, d))
+        if (!is_strained(d) && !has_shifts(set, d))
             return mc_fail_at(err, d->origin,
                               "%s has the crystal's own geometry; expected a displacement or a "
                               "strain",

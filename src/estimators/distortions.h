@@ -44,6 +44,3 @@ typedef struct {
 /* Lists the combinations. Distortions that are multiples of one another lie on a line, along which
  * a polynomial through all their energies gives a slope and, from two on, a curvature. */
 mc_status mc_distortions_combine(mc_distortions *set, mc_error *err);
-
-/* Whether any atom moves otherwise than with the strain. */
-bool mc_distortion_has_shifts(const mc_distortions *set, const mc_distortion *distortion);

@@ -4,20 +4,31 @@
 
 #include <string.h>
 
-static const double SPACING = 0.15, MOST_NODES = 1 << 20;
-/* F = 1 / r^2 - 1 / REACH^2. The usual 1 / r^4 strains the bonds more than their electrons do, and
- * gives silicon's force four times the variance. Where all the F together fall below VACUUM, u is
- * the mean shift. */
+static const double SPACING = 0.25, MOST_NODES = 1 << 20;
+/* The usual F = 1 / d^4 strains the bonds more than their electrons do, and gives silicon's force
+ * four times the variance. Where all the F together fall below VACUUM, u is the mean shift. */
 static const double REACH = 6, VACUUM = 1e-3;
-static const double STEEPEST = 0.8, CONVERGED = 1e-11; /* of |grad u|; bohr */
+static const double STEEPEST = 0.8; /* of |grad u| */
+enum { BATCH = 64 };                /* of points, whose Jacobians' product cannot overflow */
 
-static double determinant(const double m[3][3])
+MC_INLINE double determinant(const double m[3][3])
 {
     double sum = 0;
     for (int a = 0; a < 3; a++)
         sum += m[0][a] *
                (m[1][(a + 1) % 3] * m[2][(a + 2) % 3] - m[1][(a + 2) % 3] * m[2][(a + 1) % 3]);
     return sum;
+}
+
+MC_INLINE void invert(const double m[3][3], double inverse[3][3])
+{
+    const double scale = 1 / determinant(m);
+    for (int a = 0; a < 3; a++)
+        for (int b = 0; b < 3; b++) {
+            const double *u = m[(b + 1) % 3], *v = m[(b + 2) % 3];
+            inverse[a][b] =
+                scale * (u[(a + 1) % 3] * v[(a + 2) % 3] - u[(a + 2) % 3] * v[(a + 1) % 3]);
+        }
 }
 
 static size_t node_at(const mc_space_warp *warp, const int n[3])
@@ -28,9 +39,13 @@ static size_t node_at(const mc_space_warp *warp, const int n[3])
     return place;
 }
 
-/* Adds F and F times the shift at every node within reach of an atom or of its images. */
+/* Sums over the atoms and their images, at a node. */
+typedef struct {
+    double weight, shift[3], offset[3]; /* F, F shift and F d */
+} node_sums;
+
 static void spread_atom(const mc_space_warp *warp, const mc_cell *cell, const double centre[3],
-                        const double shift[3], double *weights)
+                        const double shift[3], node_sums *sums)
 {
     int low[3], high[3], n[3];
     for (int a = 0; a < 3; a++) {
@@ -48,32 +63,51 @@ static void spread_atom(const mc_space_warp *warp, const mc_cell *cell, const do
                 const double r2 = fmax(mc_dot(d, d), 1e-8);
                 if (r2 >= REACH * REACH) continue;
                 const double f = 1 / r2 - 1 / (REACH * REACH);
-                const size_t node = node_at(warp, n);
-                weights[node] += f;
-                for (int x = 0; x < 3; x++) warp->nodes[node][x] += f * shift[x];
+                node_sums *own = &sums[node_at(warp, n)];
+                own->weight += f;
+                for (int x = 0; x < 3; x++) {
+                    own->shift[x] += f * shift[x];
+                    own->offset[x] += f * d[x];
+                }
             }
 }
 
-/* u, and unless NULL its gradient: slopes[x][y] = d u_y / d r_x. */
-MC_INLINE void interpolate(const mc_space_warp *warp, const double r[3], double u[3],
+/* A point's cell of the mesh: the nodes' offsets along each axis, and its place between them. */
+typedef struct {
+    int places[3][2];
+    double t[3];
+} mesh_point;
+
+/* Adding WHOLE rounds to an integer, where `floor` would be a call. */
+MC_INLINE mesh_point locate(const mc_space_warp *warp, const double r[3])
+{
+    static const double WHOLE = 0x1.8p52;
+    mesh_point at;
+    for (int a = 2, stride = 1; a >= 0; stride *= warp->mesh[a--]) {
+        const double mesh = warp->mesh[a], s = mc_times_column(r, warp->to_reduced, a);
+        const double folded = mesh * (s - ((s - 0.5 + WHOLE) - WHOLE));
+        const double inside = folded >= 0 && folded < mesh ? folded : 0;
+        const int i = (int)inside;
+        at.t[a] = inside - i;
+        at.places[a][0] = i * stride;
+        at.places[a][1] = i + 1 < warp->mesh[a] ? (i + 1) * stride : 0;
+    }
+    return at;
+}
+
+/* u and its gradient: slopes[x][y] = d u_y / d r_x. */
+MC_INLINE void interpolate(const mc_space_warp *warp, const mesh_point *at, double u[3],
                            double slopes[3][3])
 {
-    double t[3], along[3][3];
-    size_t places[3][2], stride = 1;
-    for (int a = 2; a >= 0; stride *= warp->mesh[a--]) {
-        const double mesh = warp->mesh[a], s = mc_times_column(r, warp->to_mesh, a);
-        const double inside = s - mesh * floor(s / mesh);
-        const int i = inside >= 0 && inside < mesh ? (int)inside : 0;
-        t[a] = i > 0 || inside < 1 ? inside - i : 0;
-        places[a][0] = i * stride;
-        places[a][1] = i + 1 < warp->mesh[a] ? (i + 1) * stride : 0;
-    }
+    const int(*places)[2] = at->places;
+    const double *t = at->t;
+    double along[3][3];
     for (int y = 0; y < 3; y++) {
         double values[2], by_1[2], by_2[2];
         for (int i = 0; i < 2; i++) {
             double lines[2], steps[2];
             for (int j = 0; j < 2; j++) {
-                const size_t row = places[0][i] + places[1][j];
+                const int row = places[0][i] + places[1][j];
                 const double first = warp->nodes[row + places[2][0]][y];
                 steps[j] = warp->nodes[row + places[2][1]][y] - first;
                 lines[j] = first + t[2] * steps[j];
@@ -87,7 +121,7 @@ MC_INLINE void interpolate(const mc_space_warp *warp, const double r[3], double 
         along[y][2] = by_2[0] + t[0] * (by_2[1] - by_2[0]);
         u[y] = values[0] + t[0] * along[y][0];
     }
-    for (int x = 0; slopes && x < 3; x++)
+    for (int x = 0; x < 3; x++)
         for (int y = 0; y < 3; y++) slopes[x][y] = mc_dot(warp->to_mesh[x], along[y]);
 }
 
@@ -101,18 +135,33 @@ static double steepness(const mc_space_warp *warp, const mc_cell *cell, size_t n
         for (int a = 2; a >= 0; rest /= warp->mesh[a--])
             s[a] = ((double)(rest % warp->mesh[a]) + 0.5) / warp->mesh[a];
         for (int x = 0; x < 3; x++) r[x] = mc_times_column(s, cell->basis, x);
-        interpolate(warp, r, u, g);
+        const mesh_point at = locate(warp, r);
+        interpolate(warp, &at, u, g);
         largest = fmax(largest, mc_dot(g[0], g[0]) + mc_dot(g[1], g[1]) + mc_dot(g[2], g[2]));
     }
     return sqrt(largest);
 }
 
+static void set_node(const mc_space_warp *warp, const node_sums *sums, const double mean_shift[3],
+                     bool keeps_offsets, double u[3])
+{
+    for (int x = 0; x < 3; x++) {
+        const double unstrained = mc_times_column(sums->offset, warp->inverse, x) - sums->offset[x];
+        u[x] = (sums->shift[x] + VACUUM * mean_shift[x]) / (sums->weight + VACUUM);
+        if (keeps_offsets) u[x] += unstrained / (sums->weight + 1 / (REACH * REACH));
+    }
+}
+
+/* If keeping the offsets would fold the map, they are strained with the cell. */
 static mc_status tabulate(const mc_distortions *set, const mc_distortion *distortion,
                           mc_arena *arena, mc_space_warp *warp, mc_error *err)
 {
     const mc_cell *cell = &set->cell;
-    double box = 1, mean[3] = {0}, *weights = NULL;
+    double box = 1, mean[3] = {0}, steepest = INFINITY;
+    mc_arena scratch = {0};
+    node_sums *sums = NULL;
     for (int a = 0; a < 3; a++) box *= mc_length(cell->basis[a]);
+    memcpy(warp->to_reduced, cell->basis_inverse, sizeof warp->to_reduced);
     size_t nodes = 1;
     for (int a = 0; a < 3; nodes *= warp->mesh[a++]) {
         warp->mesh[a] =
@@ -120,16 +169,17 @@ static mc_status tabulate(const mc_distortions *set, const mc_distortion *distor
         for (int x = 0; x < 3; x++) warp->to_mesh[x][a] = cell->basis_inverse[x][a] * warp->mesh[a];
     }
     MC_TRY(MC_ALLOCATE(arena, warp->nodes, nodes, err));
-    MC_TRY(MC_ALLOCATE(arena, weights, nodes, err));
+    MC_TRY(MC_ALLOCATE(&scratch, sums, nodes, err));
     for (int i = 0; i < set->atoms; i++) {
-        spread_atom(warp, cell, set->positions[i], distortion->shifts[i], weights);
+        spread_atom(warp, cell, set->positions[i], distortion->shifts[i], sums);
         for (int x = 0; x < 3; x++) mean[x] += distortion->shifts[i][x] / set->atoms;
     }
-    for (size_t node = 0; node < nodes; node++)
-        for (int x = 0; x < 3; x++)
-            warp->nodes[node][x] =
-                (warp->nodes[node][x] + VACUUM * mean[x]) / (weights[node] + VACUUM);
-    const double steepest = steepness(warp, cell, nodes);
+    for (int attempt = 0; attempt < 2 && steepest > STEEPEST; attempt++) {
+        for (size_t node = 0; node < nodes; node++)
+            set_node(warp, &sums[node], mean, attempt == 0, warp->nodes[node]);
+        steepest = steepness(warp, cell, nodes);
+    }
+    mc_arena_release(&scratch);
     if (steepest <= STEEPEST) return MC_OK;
     return mc_fail_at(err, distortion->origin,
                       "the atoms of %s have moved too far for correlated sampling; expected less "
@@ -144,54 +194,74 @@ mc_status mc_space_warp_build(const mc_distortions *set, const mc_distortion *di
     double(*m)[3] = warp->deformation;
     memcpy(m, distortion->strain, sizeof warp->deformation);
     for (int a = 0; a < 3; a++) m[a][a] += 1;
-    for (int a = 0; a < 3; a++)
-        for (int b = 0; b < 3; b++) {
-            const double *u = m[(b + 1) % 3], *v = m[(b + 2) % 3];
-            warp->inverse[a][b] =
-                (u[(a + 1) % 3] * v[(a + 2) % 3] - u[(a + 2) % 3] * v[(a + 1) % 3]) /
-                determinant((const double(*)[3])m);
-        }
-    return mc_distortion_has_shifts(set, distortion) ? tabulate(set, distortion, arena, warp, err)
-                                                     : MC_OK;
+    invert((const double(*)[3])m, warp->inverse);
+    return tabulate(set, distortion, arena, warp, err);
 }
 
+/* A batch is located first, so that its reads of the mesh overlap. */
 double mc_space_warp_apply(const mc_space_warp *warp, int count, const double (*from)[3],
                            double (*to)[3])
 {
-    enum { FACTORS = 64 }; /* whose product cannot overflow */
-    double logarithm = 0, jacobian = 1;
-    for (int i = 0; i < count; i++) {
-        double r[3] = {0}, slopes[3][3];
-        if (warp->nodes) {
-            interpolate(warp, from[i], r, slopes);
+    double logarithm = 0;
+    for (int first = 0; first < count; first += BATCH) {
+        const int size = count - first < BATCH ? count - first : BATCH;
+        mesh_point points[BATCH];
+        double jacobian = 1;
+        for (int k = 0; k < size; k++) points[k] = locate(warp, from[first + k]);
+        for (int k = 0; k < size; k++) {
+            double r[3], slopes[3][3];
+            interpolate(warp, &points[k], r, slopes);
             for (int a = 0; a < 3; a++) slopes[a][a] += 1;
             jacobian *= determinant((const double(*)[3])slopes);
+            for (int x = 0; x < 3; x++) r[x] += from[first + k][x];
+            for (int x = 0; x < 3; x++) to[first + k][x] = mc_times_column(r, warp->deformation, x);
         }
-        for (int x = 0; x < 3; x++) r[x] += from[i][x];
-        for (int x = 0; x < 3; x++) to[i][x] = mc_times_column(r, warp->deformation, x);
-        if ((i + 1) % FACTORS > 0 && i + 1 < count) continue;
         logarithm += log(jacobian);
-        jacobian = 1;
     }
     return logarithm;
 }
 
-/* Iterating r = target - u(r) converges, since |grad u| < 1. */
+/* A step towards r + u(r) = target; returns whether it is the last. Newton's first steps nearly
+ * always settle it, and those of r = target - u(r) must, since |grad u| < 1. */
+MC_INLINE bool approach(const mc_space_warp *warp, const mesh_point *at, const double target[3],
+                        bool by_newton, double r[3])
+{
+    static const double LAST_NEWTON_MISS = 1e-6, LAST_MISS = 1e-11; /* bohr */
+    double miss[3], slopes[3][3], inverse[3][3];
+    interpolate(warp, at, miss, slopes);
+    for (int x = 0; x < 3; x++) {
+        miss[x] += r[x] - target[x];
+        slopes[x][x] += 1;
+    }
+    invert((const double(*)[3])slopes, inverse);
+    for (int x = 0; x < 3; x++)
+        r[x] -= by_newton ? mc_times_column(miss, (const double(*)[3])inverse, x) : miss[x];
+    const double last = by_newton ? LAST_NEWTON_MISS : LAST_MISS;
+    return !(mc_dot(miss, miss) > last * last);
+}
+
 void mc_space_warp_undo(const mc_space_warp *warp, int count, const double (*from)[3],
                         double (*to)[3])
 {
-    enum { MOST_ITERATIONS = 500 };
-    for (int i = 0; i < count; i++) {
-        double target[3], r[3], u[3], change = INFINITY;
-        for (int x = 0; x < 3; x++) r[x] = target[x] = mc_times_column(from[i], warp->inverse, x);
-        for (int k = 0; warp->nodes && k < MOST_ITERATIONS && change > CONVERGED; k++) {
-            interpolate(warp, r, u, NULL);
-            change = 0;
-            for (int x = 0; x < 3; x++) {
-                change += fabs(target[x] - u[x] - r[x]);
-                r[x] = target[x] - u[x];
+    enum { NEWTON_STEPS = 5, MOST_STEPS = 500 };
+    for (int first = 0; first < count; first += BATCH) {
+        int open[BATCH] = {0}, left = count - first < BATCH ? count - first : BATCH;
+        double targets[BATCH][3], (*r)[3] = to + first;
+        mesh_point points[BATCH];
+        for (int k = 0; k < left; k++) {
+            for (int x = 0; x < 3; x++)
+                targets[k][x] = mc_times_column(from[first + k], warp->inverse, x);
+            memcpy(r[k], targets[k], sizeof *r);
+            open[k] = k;
+        }
+        for (int step = 0; step < MOST_STEPS && left > 0; step++) {
+            const int tried = left;
+            left = 0;
+            for (int n = 0; n < tried; n++) points[n] = locate(warp, r[open[n]]);
+            for (int n = 0; n < tried; n++) {
+                const int k = open[left] = open[n];
+                left += !approach(warp, &points[n], targets[k], step < NEWTON_STEPS, r[k]);
             }
         }
-        memcpy(to[i], r, sizeof r);
     }
 }

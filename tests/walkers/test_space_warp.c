@@ -69,6 +69,61 @@ static void the_map_has_its_jacobian_and_its_inverse(void **state)
     mc_arena_release(&arena);
 }
 
+/* With more points than one batch, and shifts near the largest that are allowed. */
+static void a_steep_map_is_undone(void **state)
+{
+    (void)state;
+    enum { COUNT = 1000 };
+    static double shifts[2][3] = {{0.3, 0, -0.15}, {-0.36, 0.6, 0.09}};
+    static double r[COUNT][3], to[COUNT][3], back[COUNT][3];
+    const mc_distortions set = crystal();
+    const mc_distortion distortion = {.strain = {{0.1}, {0, 0.1}, {0, 0, 0.1}}, .shifts = shifts};
+    mc_arena arena = {0};
+    mc_space_warp warp;
+    mc_error err;
+    assert_ok(mc_space_warp_build(&set, &distortion, &arena, &warp, &err));
+    double logarithm = 0;
+    for (int k = 0; k < COUNT; k++) {
+        for (int x = 0; x < 3; x++) r[k][x] = 20 * sin((1 + 1.3 * x) * k);
+        logarithm += map(&warp, r[k], to[k]);
+    }
+    assert_near(mc_space_warp_apply(&warp, COUNT, (const double(*)[3])r, to), logarithm, 1e-10);
+    mc_space_warp_undo(&warp, COUNT, (const double(*)[3])to, back);
+    for (int k = 0; k < COUNT; k++)
+        for (int x = 0; x < 3; x++) assert_near(back[k][x], r[k][x], 1e-10);
+    mc_arena_release(&arena);
+}
+
+/* At the largest strain too, and with wide voids between the atoms. */
+static void a_strain_leaves_the_cores_rigid(void **state)
+{
+    (void)state;
+    static double none[2][3];
+    const mc_cell_spec sparse = {.boundary = MC_PERIODIC,
+                                 .lattice = {{5, 0, 0}, {0, 6, 0}, {0, 0, 22}}};
+    const mc_distortion distortion = {.strain = {{0.1, 0.03, 0}, {0, -0.08, 0}, {0, 0, 0.1}},
+                                      .shifts = none};
+    for (int is_sparse = 0; is_sparse < 2; is_sparse++) {
+        mc_distortions set = crystal();
+        mc_arena arena = {0};
+        mc_space_warp warp;
+        mc_error err;
+        if (is_sparse) assert_ok(mc_cell_build(&sparse, &set.cell, &err));
+        assert_ok(mc_space_warp_build(&set, &distortion, &arena, &warp, &err));
+        for (int k = 1; k <= 20; k++) {
+            const double d[3] = {0.15 * sin(k), 0.15 * sin(2.3 * k), 0.15 * cos(3.7 * k)};
+            const double *atom = POSITIONS[k % 2],
+                         r[3] = {atom[0] + d[0], atom[1] + d[1], atom[2] + d[2]};
+            double to[3];
+            map(&warp, r, to);
+            for (int x = 0; x < 3; x++)
+                assert_near(to[x] - mc_times_column(atom, (const double(*)[3])warp.deformation, x),
+                            d[x], 1.5e-3); /* a tenth of the strain's */
+        }
+        mc_arena_release(&arena);
+    }
+}
+
 static double combine(const mc_distortions *set, int index, const char *name,
                       const double *differences)
 {
@@ -118,6 +173,8 @@ static void lines_give_exact_derivatives(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {cmocka_unit_test(the_map_has_its_jacobian_and_its_inverse),
+                                       cmocka_unit_test(a_steep_map_is_undone),
+                                       cmocka_unit_test(a_strain_leaves_the_cores_rigid),
                                        cmocka_unit_test(lines_give_exact_derivatives)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

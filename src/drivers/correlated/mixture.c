@@ -25,18 +25,22 @@ typedef struct {
     const mc_space_warp *warp; /* likewise */
     mc_evaluator evaluator;
     mc_energy_formula formula;
-    double *log_density; /* [walkers] ln (p_k / c_k) */
+    /* All [walkers] */
+    double *positions;   /* in this geometry: of all walkers, and then of its movers by slot */
+    double *log_density; /* ln (p_k / c_k) */
+    int *walker_in, *from, *to; /* its movers by slot, and the copies that fill those */
+    uint64_t *ids;              /* of its movers */
+    int movers;
+    mc_status status;
+    mc_error err;
 } geometry;
 
 struct mc_mixture {
     int count;
     geometry geometries[MC_MAX_GEOMETRIES];
     /* All [walkers] */
-    double *positions, *warped; /* in geometry 0, and in another */
-    int *chosen;                /* the geometry that moves each */
-    int *walker_in, *from,
-        *to; /* of one geometry's movers: by slot, and the copies that fill those */
-    uint64_t *ids;
+    double *positions; /* in geometry 0 */
+    int *chosen;       /* the geometry that moves each */
     local_sums sums;
     double values[MC_MAX_DIFFERENCES];
 };
@@ -70,14 +74,15 @@ mc_status mc_mixture_create(mc_sampler *sampler, mc_error *err)
         if (k > 0) MC_TRY(open_distortion(sampler, k - 1, own, err));
         MC_TRY(mc_evaluator_create(run->ops, own->evaluator.crowds, capacity, arena,
                                    &own->evaluator, err));
+        MC_TRY(MC_ALLOCATE(arena, own->walker_in, capacity, err));
+        MC_TRY(MC_ALLOCATE(arena, own->from, capacity, err));
+        MC_TRY(MC_ALLOCATE(arena, own->to, capacity, err));
+        MC_TRY(MC_ALLOCATE(arena, own->positions, capacity * mc_run_coordinates(run), err));
         MC_TRY(MC_ALLOCATE(arena, own->log_density, capacity, err));
+        MC_TRY(MC_ALLOCATE(arena, own->ids, capacity, err));
     }
-    int **const lists[] = {&m->chosen, &m->walker_in, &m->from, &m->to};
-    for (size_t k = 0; k < sizeof lists / sizeof *lists; k++)
-        MC_TRY(MC_ALLOCATE(arena, *lists[k], capacity, err));
-    MC_TRY(MC_ALLOCATE(arena, m->positions, capacity * mc_run_coordinates(run), err));
-    MC_TRY(MC_ALLOCATE(arena, m->warped, capacity * mc_run_coordinates(run), err));
-    return MC_ALLOCATE(arena, m->ids, capacity, err);
+    MC_TRY(MC_ALLOCATE(arena, m->chosen, capacity, err));
+    return MC_ALLOCATE(arena, m->positions, capacity * mc_run_coordinates(run), err);
 }
 
 void mc_mixture_destroy(mc_sampler *sampler)
@@ -93,29 +98,84 @@ static double (*electrons_of(const mc_sampler *sampler, double *positions, int w
     return (double(*)[3])(positions + walker * mc_run_coordinates(sampler->run));
 }
 
-static mc_status measure_geometry(const mc_sampler *sampler, const geometry *own, mc_step_rule rule)
+typedef mc_status geometry_task(const mc_sampler *sampler, int k, const mc_step_rule *rule);
+
+typedef void walker_task(const mc_sampler *sampler, const geometry *own, int slot);
+
+/* On a GPU the geometries are tasks, so that one's warp, copies and waits hide behind the others'
+ * kernels. The CPU's back end has the threads for itself. */
+static void in_each_geometry(mc_sampler *sampler, geometry_task *task, const mc_step_rule *rule)
 {
-    const struct mc_mixture *m = sampler->mixture;
-    const int electrons = mc_run_electrons(sampler->run);
-    memset(own->log_density, 0, sampler->count * sizeof *own->log_density);
-    if (own->warp) {
-#pragma omp parallel for num_threads(sampler->run->host_threads)
-        for (int w = 0; w < sampler->count; w++)
-            own->log_density[w] = mc_space_warp_apply(
-                own->warp, electrons, (const double(*)[3])electrons_of(sampler, m->positions, w),
-                electrons_of(sampler, m->warped, w));
+    struct mc_mixture *m = sampler->mixture;
+    if (sampler->status != MC_OK) return;
+    if (sampler->run->on_gpu) {
+#pragma omp parallel num_threads(sampler->run->host_threads)
+#pragma omp single
+        for (int k = 0; k < m->count; k++) {
+#pragma omp task
+            m->geometries[k].status = task(sampler, k, rule);
+        }
     }
-    MC_TRY(mc_evaluate(&own->evaluator, sampler->count, own->warp ? m->warped : m->positions,
-                       sampler->ids, rule, sampler->err));
+    for (int k = 0; k < m->count && sampler->status == MC_OK; k++) {
+        const geometry *own = &m->geometries[k];
+        sampler->status = sampler->run->on_gpu ? own->status : task(sampler, k, rule);
+        if (sampler->status != MC_OK) *sampler->err = own->err;
+    }
+}
+
+/* For a geometry_task. */
+static void in_each_slot(const mc_sampler *sampler, const geometry *own, int count,
+                         walker_task *task)
+{
+    if (sampler->run->on_gpu) {
+#pragma omp taskloop num_tasks(sampler->run->host_threads)
+        for (int slot = 0; slot < count; slot++) task(sampler, own, slot);
+        return;
+    }
+#pragma omp parallel for num_threads(sampler->run->host_threads)
+    for (int slot = 0; slot < count; slot++) task(sampler, own, slot);
+}
+
+/* The density starts as the Jacobian. */
+static void warp_walker(const mc_sampler *sampler, const geometry *own, int w)
+{
+    own->log_density[w] = mc_space_warp_apply(
+        own->warp, mc_run_electrons(sampler->run),
+        (const double(*)[3])electrons_of(sampler, sampler->mixture->positions, w),
+        electrons_of(sampler, own->positions, w));
+}
+
+static void bring_home(const mc_sampler *sampler, const geometry *own, int slot)
+{
+    const int electrons = mc_run_electrons(sampler->run);
+    const double(*moved)[3] = (const double(*)[3])electrons_of(sampler, own->positions, slot);
+    double(*home)[3] = electrons_of(sampler, sampler->mixture->positions, own->walker_in[slot]);
+    if (own->warp)
+        mc_space_warp_undo(own->warp, electrons, moved, home);
+    else
+        memcpy(home, moved, electrons * sizeof *home);
+}
+
+static mc_status measure_geometry(const mc_sampler *sampler, int k, const mc_step_rule *rule)
+{
+    struct mc_mixture *m = sampler->mixture;
+    geometry *own = &m->geometries[k];
+    if (own->warp)
+        in_each_slot(sampler, own, sampler->count, warp_walker);
+    else
+        memset(own->log_density, 0, sampler->count * sizeof *own->log_density);
+    MC_TRY(mc_evaluate(&own->evaluator, sampler->count, own->warp ? own->positions : m->positions,
+                       sampler->ids, *rule, &own->err));
     for (int w = 0; w < sampler->count; w++)
         own->log_density[w] += 2 * own->evaluator.psi[w].modulus;
     return MC_OK;
 }
 
 /* Adds a measured walker to the sums, and draws the geometry that will move it. */
-static void weigh_walker(mc_sampler *sampler, int w, mc_stream stream, mc_tally *tally)
+static void weigh_walker(mc_sampler *sampler, int w, mc_stream stream, mc_tally *tally,
+                         local_sums *sums)
 {
-    struct mc_mixture *m = sampler->mixture;
+    const struct mc_mixture *m = sampler->mixture;
     double logs[MC_MAX_GEOMETRIES] = {0}, weights[MC_MAX_GEOMETRIES] = {0};
     double energies[MC_MAX_GEOMETRIES] = {0}, largest = -INFINITY, total = 0, checksum = 0;
     for (int k = 0; k < m->count; k++) {
@@ -143,8 +203,28 @@ static void weigh_walker(mc_sampler *sampler, int w, mc_stream stream, mc_tally 
         const double terms[SUM_KINDS] = {weights[k], weights[k] * energies[k], shared,
                                          logs[k] - logs[0]};
         for (int kind = 0; kind < SUM_KINDS; kind++)
-            mc_fixed_sum_add(&m->sums.of[kind][k], terms[kind]);
+            mc_fixed_sum_add(&sums->of[kind][k], terms[kind]);
         if (left >= 0) m->chosen[w] = k;
+    }
+}
+
+/* Sums in fixed point do not depend on their order. */
+static void weigh_walkers(mc_sampler *sampler, mc_stream stream, mc_tally *tally)
+{
+    local_sums *totals = &sampler->mixture->sums;
+#pragma omp parallel num_threads(sampler->run->host_threads)
+    {
+        mc_tally own = {0};
+        local_sums sums = {0};
+#pragma omp for nowait
+        for (int w = 0; w < sampler->count; w++) weigh_walker(sampler, w, stream, &own, &sums);
+#pragma omp critical(mc_mixture_sums)
+        {
+            mc_tally_merge(tally, &own, true);
+            for (int kind = 0; kind < SUM_KINDS; kind++)
+                for (int k = 0; k < MC_MAX_GEOMETRIES; k++)
+                    totals->of[kind][k].bits += sums.of[kind][k].bits;
+        }
     }
 }
 
@@ -153,63 +233,58 @@ static void weigh_walker(mc_sampler *sampler, int w, mc_stream stream, mc_tally 
 static int gather_movers(const mc_sampler *sampler, int k, int *copies)
 {
     struct mc_mixture *m = sampler->mixture;
+    const geometry *own = &m->geometries[k];
     int movers = 0;
     for (int w = 0; w < sampler->count; w++) movers += m->chosen[w] == k;
     *copies = 0;
     for (int slot = 0, later = movers; slot < movers; slot++) {
-        m->walker_in[slot] = slot;
+        int w = slot;
         if (m->chosen[slot] != k) {
             while (m->chosen[later] != k) later++;
-            m->walker_in[slot] = m->from[*copies] = later++;
-            m->to[(*copies)++] = slot;
+            w = own->from[*copies] = later++;
+            own->to[(*copies)++] = slot;
         }
-        m->ids[slot] = sampler->ids[m->walker_in[slot]];
+        own->walker_in[slot] = w;
+        own->ids[slot] = sampler->ids[w];
     }
     return movers;
 }
 
-static mc_status move_walkers(mc_sampler *sampler, int k, const mc_step_rule *rule, mc_tally *tally)
+static mc_status move_walkers(const mc_sampler *sampler, int k, const mc_step_rule *rule)
 {
-    const struct mc_mixture *m = sampler->mixture;
-    const geometry *own = &m->geometries[k];
+    geometry *own = &sampler->mixture->geometries[k];
     const mc_crowd_ops *ops = sampler->run->ops;
     mc_crowds *crowds = own->evaluator.crowds;
-    const int electrons = mc_run_electrons(sampler->run);
     int copies = 0;
-    const int movers = gather_movers(sampler, k, &copies);
+    const int movers = own->movers = gather_movers(sampler, k, &copies);
     if (movers == 0) return MC_OK;
-    MC_TRY(ops->clone(crowds, copies, m->from, m->to, sampler->err));
-    MC_TRY(ops->advance(crowds, movers, m->ids, rule, 1, sampler->results, sampler->err));
-    MC_TRY(ops->read_positions(crowds, movers, m->warped, sampler->err));
-#pragma omp parallel for num_threads(sampler->run->host_threads)
-    for (int slot = 0; slot < movers; slot++) {
-        const double(*moved)[3] = (const double(*)[3])electrons_of(sampler, m->warped, slot);
-        double(*home)[3] = electrons_of(sampler, m->positions, m->walker_in[slot]);
-        if (own->warp)
-            mc_space_warp_undo(own->warp, electrons, moved, home);
-        else
-            memcpy(home, moved, electrons * sizeof *home);
-    }
-    for (int slot = 0; slot < movers; slot++)
-        mc_sampler_count_step(&sampler->walkers[m->walker_in[slot]], &sampler->results[slot],
-                              tally);
+    MC_TRY(ops->clone(crowds, copies, own->from, own->to, &own->err));
+    MC_TRY(ops->advance(crowds, movers, own->ids, rule, 1, own->evaluator.results, &own->err));
+    MC_TRY(ops->read_positions(crowds, movers, own->positions, &own->err));
+    in_each_slot(sampler, own, movers, bring_home);
     return MC_OK;
+}
+
+static void count_moves(mc_sampler *sampler, mc_tally *tally)
+{
+    const struct mc_mixture *m = sampler->mixture;
+    for (const geometry *own = m->geometries; own < m->geometries + m->count; own++)
+        for (int slot = 0; slot < own->movers; slot++)
+            mc_sampler_count_step(&sampler->walkers[own->walker_in[slot]],
+                                  &own->evaluator.results[slot], tally);
 }
 
 /* `step` counts those of a block, and is negative in the warm-up. */
 static bool make_step(mc_sampler *sampler, int64_t step)
 {
-    const struct mc_mixture *m = sampler->mixture;
     const mc_stream stream = mc_sampler_stream(sampler);
     mc_step_rule in_place = mc_rule_in_place(stream), moving = mc_sampler_rule(sampler);
     in_place.skips_mpc = step >= 0 && mc_observation_skips_mpc(sampler, step);
     sampler->state.sweep++;
     for (int w = 0; w < sampler->count; w++) sampler->ids[w] = sampler->walkers[w].id;
-    for (int k = 0; k < m->count && sampler->status == MC_OK; k++)
-        sampler->status = measure_geometry(sampler, &m->geometries[k], in_place);
+    in_each_geometry(sampler, measure_geometry, &in_place);
     mc_tally tally = {0}, moves = {0};
-    for (int w = 0; w < sampler->count && sampler->status == MC_OK; w++)
-        weigh_walker(sampler, w, stream, &tally);
+    if (sampler->status == MC_OK) weigh_walkers(sampler, stream, &tally);
     if (!mc_sampler_sync(sampler, &tally)) return false;
     if (step >= 0) mc_observation_add_step(sampler, step, mc_tally_sum(&tally, MC_SUM_WEIGHT));
 
@@ -217,8 +292,8 @@ static bool make_step(mc_sampler *sampler, int64_t step)
     moving.first_sweep = (uint64_t)sampler->state.sweep;
     moving.sweeps = mc_vmc_sweeps(sampler->section);
     sampler->state.sweep += moving.sweeps;
-    for (int k = 0; k < m->count && sampler->status == MC_OK; k++)
-        sampler->status = move_walkers(sampler, k, &moving, &moves);
+    in_each_geometry(sampler, move_walkers, &moving);
+    if (sampler->status == MC_OK) count_moves(sampler, &moves);
     if (!mc_sampler_sync(sampler, &moves)) return false;
     mc_tally_merge(&sampler->block, &tally, true);
     mc_tally_merge(&sampler->block, &moves, false);

@@ -35,17 +35,24 @@ MC_SHARED void mc_collect_sums(const mc_backflow_work *w, bool of_energy)
     mc_sync();
 }
 
-/* Takes the same derivatives through each link of electron i at a site, or a share of them. */
-MC_SHARED void mc_differentiate_links(const mc_backflow_work *w, int i, int site, const mc_link *by)
+/* Takes the same derivatives through the links of a site with its ions, or a share of them. */
+MC_SHARED_INLINE void mc_differentiate_ion_links(const mc_backflow_work *w, int site,
+                                                 const mc_link *by)
 {
-    const mc_link_tables *t = &w->tables.links;
     const mc_near_ions near = mc_ions_near(w, site);
     MC_EACH_SHARED (n, near.count)
-        mc_differentiate_ion_link(t, w->coordinates[site], near.ions[n], by, mc_own_sums(w));
+        mc_differentiate_ion_link(&w->tables.links, w->coordinates[site], near.ions[n], by,
+                                  mc_own_sums(w));
+}
+
+/* The same through all the links of electron i. */
+MC_SHARED void mc_differentiate_links(const mc_backflow_work *w, int i, const mc_link *by)
+{
+    mc_differentiate_ion_links(w, i, by);
     MC_EACH_SHARED (j, w->tables.electrons) {
         mc_linked_pair pair;
-        if (mc_find_pair(w, i, site, j, &pair))
-            mc_differentiate_pair_link(t, pair, by, mc_own_sums(w));
+        if (mc_find_pair(w, i, i, j, &pair))
+            mc_differentiate_pair_link(&w->tables.links, pair, by, mc_own_sums(w));
     }
 }
 
@@ -158,7 +165,7 @@ MC_SHARED void mc_backflow_begin_derivatives(mc_backflow_work *w)
     mc_sync();
     for (int i = 0; i < t->electrons; i++) {
         const mc_link by = mc_by_shift(mc_value_of(1), w->slopes[i], w->offsets[i]);
-        mc_differentiate_links(w, i, i, &by);
+        mc_differentiate_links(w, i, &by);
     }
     mc_collect_sums(w, false);
     for (int l = 0; l < t->electrons; l++) mc_differentiate_column(w, l);
@@ -169,24 +176,27 @@ MC_SHARED void mc_backflow_begin_derivatives(mc_backflow_work *w)
 MC_SHARED void mc_backflow_differentiate_point(mc_backflow_work *w, int i, mc_place r,
                                                mc_real weight)
 {
-    const int trial = w->tables.electrons;
+    const int trial = w->trial_site;
     if (weight == 0) return;
     const mc_value term = weight * mc_backflow_try(w, i, r, MC_TRY_WHOLE);
     if (mc_modulus_squared(term) == 0) return;
     mc_find_trial_slopes(w);
     if (MC_RANK == 0) w->nonlocal += term;
     const mc_link by_own = mc_by_shift(term, w->trial_slopes[i], w->trial_offsets[i]);
-    mc_differentiate_links(w, i, trial, &by_own);
-    MC_EACH_SHARED (j, trial) {
+    mc_differentiate_ion_links(w, trial, &by_own);
+    MC_EACH_SHARED (j, w->tables.electrons) {
         if (j == i) continue;
-        mc_link by = mc_by_shift(term, w->trial_slopes[j], w->offsets[j]);
+        const mc_link by = mc_by_shift(term, w->trial_slopes[j], w->offsets[j]);
         MC_UNROLLED_FOR (a, 3) w->adjoints[j].by_shift[a] += by.shift[a];
         MC_ROLLED_FOR (is_old, 2) {
             mc_linked_pair pair;
-            if (mc_find_pair(w, i, is_old ? i : trial, j, &pair))
-                mc_differentiate_pair_link(&w->tables.links, mc_reverse_pair(&pair), &by,
-                                           mc_own_sums(w));
-            MC_UNROLLED_FOR (a, 3) by.shift[a] = -by.shift[a];
+            if (!mc_find_pair(w, i, is_old ? i : trial, j, &pair)) continue;
+            mc_mutual_shifts both;
+            MC_UNROLLED_FOR (a, 3) {
+                both.own[a] = is_old ? 0 : by_own.shift[a];
+                both.other[a] = is_old ? -by.shift[a] : by.shift[a];
+            }
+            mc_differentiate_pair_shifts(&w->tables.links, pair, both, mc_own_sums(w));
         }
     }
 }
@@ -211,7 +221,7 @@ MC_SHARED void mc_backflow_end_derivatives(const mc_backflow_work *w)
             MC_UNROLLED_FOR (c, 3)
                 by.own[a][c] = s.value * own->by_block[a][c] + 2 * by_laplacian * s.gradient[c];
         }
-        mc_differentiate_links(w, i, i, &by);
+        mc_differentiate_links(w, i, &by);
     }
     mc_collect_sums(w, true);
 }

@@ -75,7 +75,7 @@ MC_SHARED void mc_find_diagonal(const mc_backflow_work *w)
         MC_ROLLED_FOR (j, w->tables.electrons) {
             mc_linked_pair pair;
             if (!mc_find_pair(w, i, i, j, &pair)) continue;
-            const mc_link link = mc_pair_link(t, 2, &pair);
+            const mc_link link = mc_pair_link(t, &pair);
             MC_UNROLLED_FOR (a, 3) {
                 sum.own_laplacian[a] += link.own_laplacian[a];
                 MC_UNROLLED_FOR (c, 3) sum.own[a][c] += link.own[a][c];
@@ -107,7 +107,7 @@ MC_SHARED void mc_find_column(mc_backflow_work *w, int l)
             continue;
         }
         const mc_linked_pair back = mc_reverse_pair(&pair);
-        const mc_link link = mc_pair_link(&w->tables.links, 2, &back);
+        const mc_link link = mc_pair_link(&w->tables.links, &back);
         const mc_real s = w->offsets[i].at[3];
         mc_jacobian_block block;
         MC_UNROLLED_FOR (a, 3) {

@@ -206,7 +206,7 @@ typedef struct MC_REAL_NAME(mc_triple_sums) {
     mc_real value, a, b, c, own_laplacian, other_laplacian;
 } mc_triple_sums;
 
-MC_INLINE void mc_add_triple_link(const mc_link_tables *t, int order, const mc_linked_pair *pair,
+MC_INLINE void mc_add_triple_link(const mc_link_tables *t, const mc_linked_pair *pair,
                                   const mc_triple *x, mc_link *link)
 {
     mc_triple_sums sums[2] = {{0, 0, 0, 0, 0, 0}, {0, 0, 0, 0, 0, 0}};
@@ -253,7 +253,7 @@ MC_INLINE void mc_add_triple_link(const mc_link_tables *t, int order, const mc_l
             f.own[c] = s->a * x->own[c] + s->c * pair->d[c];
             f.other[c] = s->b * x->other[c] - s->c * pair->d[c];
         }
-        mc_add_to_link(order, &f, part == 0 ? pair->d : x->own, part == 0, link);
+        mc_add_to_link(2, &f, part == 0 ? pair->d : x->own, part == 0, link);
     }
 }
 
@@ -286,41 +286,125 @@ MC_INLINE void mc_differentiate_triple(const mc_linked_pair *pair, const mc_trip
     }
 }
 
-MC_INLINE mc_link mc_link_of_triples(const mc_link_tables *t, int order, const mc_linked_pair *pair)
+/* What a pair adds to the xi of each of its electrons. */
+typedef struct MC_REAL_NAME(mc_mutual_shifts) {
+    mc_real own[3], other[3];
+} mc_mutual_shifts;
+
+/* sum_m gamma_klm c_m, as [Phi or Theta][k][l]. It serves both electrons, and every ion of a
+ * species. */
+typedef mc_real mc_triple_matrices[2][MC_TRIPLE_ION_FUNCTIONS][MC_TRIPLE_ION_FUNCTIONS];
+
+MC_INLINE void mc_fold_pair_functions(const mc_real *table, const mc_real *c, mc_triple_matrices p)
 {
-    mc_link link = mc_no_link();
-    MC_ROLLED_FOR (n, pair->near.count) {
-        mc_triple triple;
-        if (mc_find_triple(t, pair, pair->near.ions[n], &triple))
-            mc_add_triple_link(t, order, pair, &triple, &link);
+    MC_UNROLLED_FOR (k, MC_TRIPLE_ION_FUNCTIONS) {
+        mc_real gamma[MC_TRIPLE_ROW];
+        MC_UNROLLED_FOR (group, MC_TRIPLE_ROW / 4) {
+            const mc_four four = ((const mc_four *)table)[k * (MC_TRIPLE_ROW / 4) + group];
+            MC_UNROLLED_FOR (w, 4) gamma[4 * group + w] = four.at[w];
+        }
+        MC_UNROLLED_FOR (part, 2)
+            MC_UNROLLED_FOR (l, MC_TRIPLE_ION_FUNCTIONS) {
+                p[part][k][l] = 0;
+                MC_UNROLLED_FOR (m, MC_TRIPLE_PAIR_FUNCTIONS)
+                    p[part][k][l] += gamma[2 * (l * MC_TRIPLE_PAIR_FUNCTIONS + m) + part] * c[m];
+            }
     }
-    return link;
+}
+
+MC_INLINE mc_real mc_dot_ion_functions(const mc_real *a, const mc_real *b)
+{
+    mc_real sum = 0;
+    MC_UNROLLED_FOR (k, MC_TRIPLE_ION_FUNCTIONS) sum += a[k] * b[k];
+    return sum;
+}
+
+/* The shifts by Phi and Theta, or with `by_distance` their derivatives by r_ij over r_ij. Unless
+ * `weights` is NULL, adds to `pull` the gradient of weights . shifts by the electron's place, with
+ * the functions of r_ij held fixed. */
+MC_INLINE mc_mutual_shifts mc_sum_triples(const mc_link_tables *t, const mc_linked_pair *pair,
+                                          bool by_distance, const mc_mutual_shifts *weights,
+                                          mc_real *pull)
+{
+    mc_mutual_shifts sums = {{0, 0, 0}, {0, 0, 0}};
+    mc_triple_matrices p = {{{0}}};
+    mc_real cutoff2 = 0, inverse = 0, rate = 0;
+    int species = -1;
+    MC_ROLLED_FOR (n, pair->near.count) {
+        const int ion = pair->near.ions[n];
+        if (t->ion_species[ion] != species) {
+            species = t->ion_species[ion];
+            const mc_backflow_triples *f = &t->form.species[species].triples;
+            cutoff2 = (mc_real)(f->cutoff * f->cutoff);
+            if (!(pair->r2 < cutoff2)) continue;
+            inverse = 1 / cutoff2;
+            rate = (mc_real)f->rate;
+            const mc_triple_basis e = mc_triple_basis_at(inverse, rate, pair->r2);
+            const int table = pair->own_spin == pair->other_spin ? 0 : MC_TRIPLE_TABLE;
+            mc_real c[MC_TRIPLE_PAIR_FUNCTIONS];
+            MC_UNROLLED_FOR (m, MC_TRIPLE_PAIR_FUNCTIONS)
+                c[m] = by_distance ? e.rate[m] : e.value[m];
+            mc_fold_pair_functions(t->numbers + f->first_number + table, c, p);
+        }
+        mc_real own[3], other[3];
+        const mc_real a2 = mc_link_separation(t, t->ion_search, pair->own, t->sites[ion], own);
+        const mc_real b2 = mc_link_separation(t, t->ion_search, pair->other, t->sites[ion], other);
+        if (!(pair->r2 < cutoff2 && a2 < cutoff2 && b2 < cutoff2)) continue;
+        const mc_triple_basis a = mc_triple_basis_at(inverse, rate, a2),
+                              b = mc_triple_basis_at(inverse, rate, b2);
+        MC_UNROLLED_FOR (part, 2) {
+            mc_real forth[MC_TRIPLE_ION_FUNCTIONS], back[MC_TRIPLE_ION_FUNCTIONS], d[2][3];
+            MC_UNROLLED_FOR (k, MC_TRIPLE_ION_FUNCTIONS) {
+                forth[k] = mc_dot_ion_functions(p[part][k], b.value);
+                back[k] = 0;
+                MC_UNROLLED_FOR (l, MC_TRIPLE_ION_FUNCTIONS) back[k] += b.value[l] * p[part][l][k];
+            }
+            const mc_real on_own = mc_dot_ion_functions(a.value, forth),
+                          on_other = mc_dot_ion_functions(a.value, back);
+            MC_UNROLLED_FOR (c, 3) {
+                d[0][c] = part == 0 ? pair->d[c] : own[c];
+                d[1][c] = part == 0 ? -pair->d[c] : other[c];
+                sums.own[c] += on_own * d[0][c];
+                sums.other[c] += on_other * d[1][c];
+            }
+            if (!weights) continue;
+            const mc_real slope = mc_dot(weights->own, d[0]) * mc_dot_ion_functions(a.rate, forth) +
+                                  mc_dot(weights->other, d[1]) * mc_dot_ion_functions(a.rate, back);
+            MC_UNROLLED_FOR (c, 3)
+                pull[c] += slope * own[c] + on_own * weights->own[c] -
+                           (part == 0 ? on_other * weights->other[c] : 0);
+        }
+    }
+    return sums;
 }
 
 /* These three are calls, so that a system without ions spends no registers on them. */
-MC_SHARED mc_four mc_shift_by_triples(const mc_link_tables *t, mc_linked_pair pair)
+MC_SHARED mc_mutual_shifts mc_shifts_by_triples(const mc_link_tables *t, mc_linked_pair pair,
+                                                bool by_distance)
 {
-    const mc_link link = mc_link_of_triples(t, 0, &pair);
-    const mc_four shift = {{link.shift[0], link.shift[1], link.shift[2], 0}};
-    return shift;
+    return mc_sum_triples(t, &pair, by_distance, NULL, NULL);
 }
 
-MC_SHARED mc_link mc_whole_link_of_triples(const mc_link_tables *t, mc_linked_pair pair)
+MC_SHARED mc_link mc_link_of_triples(const mc_link_tables *t, mc_linked_pair pair)
 {
-    return mc_link_of_triples(t, 2, &pair);
+    mc_link link = mc_no_link();
+    MC_ROLLED_FOR (n, pair.near.count) {
+        mc_triple triple;
+        if (mc_find_triple(t, &pair, pair.near.ions[n], &triple))
+            mc_add_triple_link(t, &pair, &triple, &link);
+    }
+    return link;
 }
 
 MC_SHARED mc_four mc_pull_by_triples(const mc_link_tables *t, mc_linked_pair pair, mc_four own,
                                      mc_four other)
 {
-    mc_four pull = {{0, 0, 0, 0}};
-    MC_ROLLED_FOR (is_back, 2) {
-        const mc_link link = mc_link_of_triples(t, 1, &pair);
-        MC_UNROLLED_FOR (a, 3)
-            MC_UNROLLED_FOR (c, 3)
-                pull.at[c] += is_back ? other.at[a] * link.other[a][c] : own.at[a] * link.own[a][c];
-        pair = mc_reverse_pair(&pair);
-    }
+    const mc_mutual_shifts weights = {{own.at[0], own.at[1], own.at[2]},
+                                      {other.at[0], other.at[1], other.at[2]}};
+    const mc_mutual_shifts rates = mc_shifts_by_triples(t, pair, true);
+    const mc_real rate = mc_dot(weights.own, rates.own) + mc_dot(weights.other, rates.other);
+    mc_four pull = {{rate * pair.d[0], rate * pair.d[1], rate * pair.d[2], 0}};
+    mc_sum_triples(t, &pair, false, &weights, pull.at);
     return pull;
 }
 
@@ -340,18 +424,28 @@ MC_SHARED_INLINE mc_four mc_pair_pull(const mc_link_tables *t, const mc_linked_p
     return pull;
 }
 
-/* For a pair within range. */
-MC_SHARED_INLINE mc_link mc_pair_link(const mc_link_tables *t, int order,
-                                      const mc_linked_pair *pair)
+/* These two are for a pair within range. */
+MC_SHARED_INLINE mc_mutual_shifts mc_pair_shifts(const mc_link_tables *t,
+                                                 const mc_linked_pair *pair)
+{
+    mc_mutual_shifts shifts = {{0, 0, 0}, {0, 0, 0}};
+    if (pair->near.count > 0) shifts = mc_shifts_by_triples(t, *pair, false);
+    const mc_backflow_spline *eta = &t->form.eta[pair->own_spin][pair->other_spin];
+    mc_link link = mc_no_link();
+    if (eta->intervals > 0) mc_add_spline_link(t, 0, eta, pair->d, pair->r2, &link);
+    MC_UNROLLED_FOR (a, 3) {
+        shifts.own[a] += link.shift[a];
+        shifts.other[a] -= link.shift[a];
+    }
+    return shifts;
+}
+
+MC_SHARED_INLINE mc_link mc_pair_link(const mc_link_tables *t, const mc_linked_pair *pair)
 {
     mc_link link = mc_no_link();
-    if (pair->near.count > 0 && order > 0) link = mc_whole_link_of_triples(t, *pair);
-    if (pair->near.count > 0 && order == 0) {
-        const mc_four shift = mc_shift_by_triples(t, *pair);
-        MC_UNROLLED_FOR (a, 3) link.shift[a] = shift.at[a];
-    }
+    if (pair->near.count > 0) link = mc_link_of_triples(t, *pair);
     const mc_backflow_spline *eta = &t->form.eta[pair->own_spin][pair->other_spin];
-    if (eta->intervals > 0) mc_add_spline_link(t, order, eta, pair->d, pair->r2, &link);
+    if (eta->intervals > 0) mc_add_spline_link(t, 2, eta, pair->d, pair->r2, &link);
     return link;
 }
 
@@ -364,6 +458,57 @@ MC_SHARED void mc_differentiate_pair_link(const mc_link_tables *t, mc_linked_pai
         mc_triple triple;
         if (mc_find_triple(t, &pair, pair.near.ions[n], &triple))
             mc_differentiate_triple(&pair, &triple, by, sums);
+    }
+}
+
+/* Adds an ion's part of the derivatives of by . shifts by mc_triple_matrices. */
+MC_INLINE void mc_add_by_matrices(const mc_link_tables *t, const mc_linked_pair *pair, int ion,
+                                  const mc_mutual_shifts *by, mc_real cutoff2, mc_real rate,
+                                  mc_triple_matrices p)
+{
+    mc_real own[3], other[3];
+    const mc_real a2 = mc_link_separation(t, t->ion_search, pair->own, t->sites[ion], own);
+    const mc_real b2 = mc_link_separation(t, t->ion_search, pair->other, t->sites[ion], other);
+    if (!(a2 < cutoff2 && b2 < cutoff2)) return;
+    const mc_triple_basis a = mc_triple_basis_at(1 / cutoff2, rate, a2),
+                          b = mc_triple_basis_at(1 / cutoff2, rate, b2);
+    const mc_real forth[2] = {mc_dot(by->own, pair->d), mc_dot(by->own, own)};
+    const mc_real back[2] = {-mc_dot(by->other, pair->d), mc_dot(by->other, other)};
+    MC_UNROLLED_FOR (part, 2)
+        MC_UNROLLED_FOR (k, MC_TRIPLE_ION_FUNCTIONS)
+            MC_UNROLLED_FOR (l, MC_TRIPLE_ION_FUNCTIONS)
+                p[part][k][l] +=
+                    forth[part] * a.value[k] * b.value[l] + back[part] * b.value[k] * a.value[l];
+}
+
+/* The reverse of mc_pair_shifts. A run of ions of one species reaches the sums together. */
+MC_SHARED void mc_differentiate_pair_shifts(const mc_link_tables *t, mc_linked_pair pair,
+                                            mc_mutual_shifts by, mc_link_sums sums)
+{
+    mc_link by_eta = mc_no_link();
+    MC_UNROLLED_FOR (a, 3) by_eta.shift[a] = by.own[a] - by.other[a];
+    mc_differentiate_spline_link(&t->form.eta[pair.own_spin][pair.other_spin], pair.d, pair.r2,
+                                 &by_eta, sums);
+    for (int n = 0; n < pair.near.count;) {
+        const int species = t->ion_species[pair.near.ions[n]];
+        const mc_backflow_triples f = t->form.species[species].triples;
+        const mc_real cutoff2 = (mc_real)(f.cutoff * f.cutoff), rate = (mc_real)f.rate;
+        mc_triple_matrices p = {{{0}}};
+        for (; n < pair.near.count && t->ion_species[pair.near.ions[n]] == species; n++)
+            if (pair.r2 < cutoff2)
+                mc_add_by_matrices(t, &pair, pair.near.ions[n], &by, cutoff2, rate, p);
+        if (!(pair.r2 < cutoff2)) continue;
+        const mc_triple_basis c = mc_triple_basis_at(1 / cutoff2, rate, pair.r2);
+        const int table = pair.own_spin == pair.other_spin ? 0 : MC_TRIPLE_TABLE;
+        MC_UNROLLED_FOR (k, MC_TRIPLE_ION_FUNCTIONS) {
+            mc_real *row =
+                sums.first + (f.first_coefficient + table + k * MC_TRIPLE_ROW) * sums.stride;
+            mc_real old[MC_TRIPLE_ROW]; /* all are read before any is written, to wait only once */
+            MC_UNROLLED_FOR (at, MC_TRIPLE_ROW) old[at] = row[at * sums.stride];
+            MC_UNROLLED_FOR (at, MC_TRIPLE_ROW)
+                row[at * sums.stride] = old[at] + p[at % 2][k][at / 2 / MC_TRIPLE_PAIR_FUNCTIONS] *
+                                                      c.value[at / 2 % MC_TRIPLE_PAIR_FUNCTIONS];
+        }
     }
 }
 

@@ -22,7 +22,7 @@ MC_INLINE int mc_backflow_spin(const mc_backflow_tables *t, int electron)
     return electron >= t->spins[1].first;
 }
 
-/* A `site` is an electron's number, or the count of electrons for the trial. */
+/* A `site` is an electron's number, or the trial's site. */
 MC_INLINE mc_near_ions mc_ions_near(const mc_backflow_work *w, int site)
 {
     const mc_near_ions near = {w->near_ions + (ptrdiff_t)site * w->tables.links.ions,
@@ -41,6 +41,17 @@ MC_INLINE bool mc_find_pair(const mc_backflow_work *w, int i, int site, int j, m
     pair->other_spin = mc_backflow_spin(t, j);
     pair->near = mc_ions_near(w, site);
     return j != i && pair->r2 < t->links.pair_range2;
+}
+
+/* What electron i, where it stands, adds to the xi of j; and then 1 if they are in range. */
+MC_SHARED_INLINE mc_four mc_push_on(const mc_backflow_work *w, int i, int j)
+{
+    mc_four push = {{0, 0, 0, 0}};
+    mc_linked_pair pair;
+    if (!mc_find_pair(w, i, i, j, &pair)) return push;
+    const mc_mutual_shifts shifts = mc_pair_shifts(&w->tables.links, &pair);
+    MC_UNROLLED_FOR (a, 4) push.at[a] = a < 3 ? shifts.other[a] : 1;
+    return push;
 }
 
 MC_INLINE void mc_set_point(const mc_backflow_work *w, int i, const double r[3], mc_four offset)
@@ -112,10 +123,9 @@ MC_SHARED void mc_backflow_begin(mc_backflow_work *w)
         MC_ROLLED_FOR (n, near.count)
             mc_add_ion_link(&t->links, 0, w->coordinates[i], near.ions[n], &sum);
         MC_ROLLED_FOR (j, t->electrons) {
-            mc_linked_pair pair;
-            if (!mc_find_pair(w, i, i, j, &pair)) continue;
-            const mc_link link = mc_pair_link(&t->links, 0, &pair);
-            MC_UNROLLED_FOR (a, 3) sum.shift[a] += link.shift[a];
+            const mc_four push = mc_push_on(w, j, i);
+            if (w->pushes) w->pushes[(ptrdiff_t)j * t->electrons + i] = push;
+            MC_UNROLLED_FOR (a, 3) sum.shift[a] += push.at[a];
         }
         const mc_four offset = {{sum.shift[0], sum.shift[1], sum.shift[2],
                                  mc_damping_at(&t->links, w->coordinates[i], near).value}};
@@ -197,7 +207,7 @@ MC_SHARED_INLINE void mc_place_trial(mc_backflow_work *w, int i, const double r[
 {
     const mc_backflow_tables *t = &w->tables;
     const mc_four q = mc_coordinates_of(t->cell, r);
-    int *near = w->near_ions + (ptrdiff_t)t->electrons * t->links.ions, count = 0;
+    int *near = w->near_ions + (ptrdiff_t)w->trial_site * t->links.ions, count = 0;
     mc_sync();
     for (int ion = MC_RANK; ion - MC_RANK < t->links.ions; ion += MC_THREADS) {
         const bool is_near = ion < t->links.ions && mc_ion_is_near(&t->links, q, ion);
@@ -205,8 +215,8 @@ MC_SHARED_INLINE void mc_place_trial(mc_backflow_work *w, int i, const double r[
         if (is_near) near[place] = ion;
     }
     if (MC_RANK == 0) {
-        w->coordinates[t->electrons] = q;
-        w->near_counts[t->electrons] = count;
+        w->coordinates[w->trial_site] = q;
+        w->near_counts[w->trial_site] = count;
         w->moved = i;
         w->trial_has_slopes = false;
         MC_UNROLLED_FOR (a, 3) w->destination[a] = r[a];
@@ -218,28 +228,22 @@ MC_SHARED_INLINE void mc_place_trial(mc_backflow_work *w, int i, const double r[
  * Returns whether it is in range of either place. */
 MC_SHARED_INLINE bool mc_shift_partner(const mc_backflow_work *w, int i, int j, mc_real *shift)
 {
-    const mc_link_tables *t = &w->tables.links;
+    const mc_four old =
+        w->pushes ? w->pushes[(ptrdiff_t)i * w->tables.electrons + j] : mc_push_on(w, i, j);
     mc_four offset = w->offsets[j];
+    MC_UNROLLED_FOR (a, 3) offset.at[a] -= old.at[a];
     mc_linked_pair pair;
-    const bool was_near = mc_find_pair(w, i, i, j, &pair);
-    if (was_near) {
-        const mc_linked_pair back = mc_reverse_pair(&pair);
-        const mc_link on_j = mc_pair_link(t, 0, &back);
-        MC_UNROLLED_FOR (a, 3) offset.at[a] -= on_j.shift[a];
-    }
-    const bool is_near = mc_find_pair(w, i, w->tables.electrons, j, &pair);
+    const bool is_near = mc_find_pair(w, i, w->trial_site, j, &pair);
     if (is_near) {
-        const mc_linked_pair back = mc_reverse_pair(&pair);
-        const mc_link on_j = mc_pair_link(t, 0, &back);
-        const mc_link on_i = pair.near.count > 0 ? mc_pair_link(t, 0, &pair) : on_j;
+        const mc_mutual_shifts shifts = mc_pair_shifts(&w->tables.links, &pair);
         MC_UNROLLED_FOR (a, 3) {
-            offset.at[a] += on_j.shift[a];
-            shift[a] += pair.near.count > 0 ? on_i.shift[a] : -on_j.shift[a];
+            offset.at[a] += shifts.other[a];
+            shift[a] += shifts.own[a];
         }
     }
     w->trial_offsets[j] = offset;
     mc_set_point(w, j, w->positions[j], offset);
-    return was_near || is_near || j == i;
+    return old.at[3] != 0 || is_near || j == i;
 }
 
 /* Sets all offsets and points for electron i at r, and lists those that change. */
@@ -247,8 +251,8 @@ MC_SHARED void mc_shift_trial(mc_backflow_work *w, int i, mc_place r)
 {
     const mc_backflow_tables *t = &w->tables;
     mc_place_trial(w, i, r.at);
-    const mc_near_ions near = mc_ions_near(w, t->electrons);
-    const mc_four q = w->coordinates[t->electrons];
+    const mc_near_ions near = mc_ions_near(w, w->trial_site);
+    const mc_four q = w->coordinates[w->trial_site];
     mc_link own = mc_no_link();
     MC_EACH_SHARED (n, near.count) mc_add_ion_link(&t->links, 0, q, near.ions[n], &own);
     mc_real sums[4] = {own.shift[0], own.shift[1], own.shift[2], 0}; /* and the changed up spins */
@@ -352,7 +356,7 @@ MC_SHARED void mc_find_trial_slopes(mc_backflow_work *w)
 MC_SHARED_INLINE mc_four mc_backflow_trial_gradient(mc_backflow_work *w)
 {
     mc_find_trial_slopes(w);
-    return mc_chain_slopes(w, w->moved, w->tables.electrons, w->trial_offsets, w->trial_slopes);
+    return mc_chain_slopes(w, w->moved, w->trial_site, w->trial_offsets, w->trial_slopes);
 }
 
 MC_SHARED void mc_update_inverse(const mc_backflow_work *w, int spin)
@@ -401,11 +405,11 @@ MC_SHARED void mc_backflow_accept(mc_backflow_work *w)
             MC_UNROLLED_FOR (a, 3) w->slopes[first + j][a] = w->trial_slopes[first + j][a];
     }
     MC_EACH_SHARED (j, t->electrons) w->offsets[j] = w->trial_offsets[j];
-    const mc_near_ions near = mc_ions_near(w, t->electrons);
+    const mc_near_ions near = mc_ions_near(w, w->trial_site);
     MC_EACH_SHARED (n, near.count) w->near_ions[(ptrdiff_t)i * t->links.ions + n] = near.ions[n];
     if (MC_RANK == 0) {
         w->near_counts[i] = near.count;
-        w->coordinates[i] = w->coordinates[t->electrons];
+        w->coordinates[i] = w->coordinates[w->trial_site];
         MC_UNROLLED_FOR (a, 3) w->positions[i][a] = w->destination[a];
         MC_UNROLLED_FOR (spin, MC_SPINS) {
             mc_spin_work *own = &w->spins[spin];

@@ -1,5 +1,6 @@
 /* Backflow's work on one walker is a chain of short loops, written once for a team of threads. On
- * a GPU that is a thread block, and on the CPU one thread, whose loops the compiler vectorises.
+ * a GPU that is a thread block, or each warp of one where a source defines MC_WARP_TEAMS. On the
+ * CPU it is one thread, whose loops the compiler vectorises.
  * All of a team call an MC_SHARED function together. Each back end supplies the orbitals and the
  * inversion (backflow/moves.h), where most of the time goes. */
 #pragma once
@@ -12,9 +13,17 @@
 #ifdef __cplusplus
 #include "base/team.cuh"
 
-#define MC_RANK ((int)threadIdx.x)
-#define MC_THREADS ((int)blockDim.x)
+/* A block's kernels call each function from many places, but a warp's has one call of each. */
+#ifdef MC_WARP_TEAMS
+constexpr bool MC_TEAM_IS_WARP = true;
+#define MC_SHARED MC_SHARED_INLINE __attribute__((unused))
+#else
+constexpr bool MC_TEAM_IS_WARP = false;
 #define MC_SHARED static __noinline__ __device__ __attribute__((unused))
+#endif
+
+#define MC_RANK ((int)(MC_TEAM_IS_WARP ? threadIdx.x % MC_WARP : threadIdx.x))
+#define MC_THREADS (MC_TEAM_IS_WARP ? MC_WARP : (int)blockDim.x)
 #define MC_SHARED_INLINE static __forceinline__ __device__
 
 template <class T>
@@ -42,23 +51,30 @@ MC_INLINE mc_value mc_value_of(mc_real x)
 
 MC_SHARED_INLINE void mc_sync()
 {
-    __syncthreads();
+    if constexpr (MC_TEAM_IS_WARP)
+        __syncwarp();
+    else
+        __syncthreads();
 }
 
 /* Replaces four reals or values by their sums over the team. */
 template <class T>
 MC_SHARED_INLINE void mc_total(T (&sums)[4])
 {
-    mc_team().combine(sums);
+    if constexpr (MC_TEAM_IS_WARP) {
+        for (T &sum : sums) sum = mc_across_lanes(sum, MC_WARP);
+        __syncwarp();
+    } else {
+        mc_team().combine(sums);
+    }
 }
 
 /* A place for each thread that `takes` one, in order, after the *taken ones. */
 MC_SHARED_INLINE int mc_take_place(bool takes, int *taken)
 {
-    const mc_team team;
-    if (team.size > MC_WARP) return team.running_sum((int)takes, *taken);
+    if (MC_THREADS > MC_WARP) return mc_team().running_sum((int)takes, *taken);
     const unsigned takers = __ballot_sync(MC_WHOLE_WARP, takes);
-    const int place = *taken + mc_lanes_below(takers, team.rank);
+    const int place = *taken + mc_lanes_below(takers, MC_RANK);
     *taken += __popc(takers);
     return place;
 }

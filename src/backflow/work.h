@@ -11,7 +11,8 @@ typedef struct MC_NAME(mc_backflow_tables) {
     mc_link_tables links;
     const mc_cell *cell;
     int electrons;
-    bool has_waves; /* the orbitals are plane waves */
+    bool has_waves;  /* the orbitals are plane waves */
+    bool keeps_rows; /* a team has the arrays named `kept` */
     struct {
         int first, count;
         int pitch;     /* values in a row of orbitals */
@@ -44,6 +45,8 @@ typedef struct MC_NAME(mc_spin_work) {
     mc_value *trial;
     mc_polar trial_determinant;
 
+    mc_value *kept_rows; /* [n][value and gradient][pitch], at the kept points */
+
     mc_value *jets;     /* [component][n][pitch]: of the orbitals at x_i */
     mc_value *overlaps; /* [3][n][pitch]: F_ik = grad phi(x_i) . y_k */
     mc_value *adjoints; /* [3][n][pitch]: P of backflow/derivatives.h */
@@ -73,7 +76,8 @@ typedef struct MC_NAME(mc_backflow_work) {
     double (*positions)[3];
     mc_spin_work spins[MC_SPINS];
 
-    /* [electrons]. An offset is xi and then s. The last entry of the first three is the trial's. */
+    /* [electrons]. An offset is xi and then s. The first three go on to the trial's site. */
+    int trial_site;
     mc_four *coordinates;
     int *near_counts, *near_ions; /* [][ions] */
     mc_four *offsets, *trial_offsets;
@@ -84,6 +88,11 @@ typedef struct MC_NAME(mc_backflow_work) {
     int moved;
     double destination[3];
     bool trial_has_slopes;
+
+    mc_four *pushes; /* [i][j]: mc_push_on, if no trial will be accepted; else NULL */
+
+    double (*kept_points)[3]; /* where each electron last wanted its orbitals */
+    int *outdated;            /* those of a spin whose rows are being renewed */
 
     mc_value *small;  /* the Woodbury matrix, and then overlaps with the changed rows */
     mc_value *column; /* for inversion, like the next */
@@ -144,6 +153,8 @@ MC_INLINE void mc_lay_out_work(const mc_backflow_tables *t, mc_work_purpose purp
     const size_t sizes[MC_SPINS] = {(size_t)t->spins[0].count * (size_t)t->spins[0].pitch,
                                     (size_t)t->spins[1].count * (size_t)t->spins[1].pitch};
     w->tables = *t;
+    w->trial_site = t->electrons;
+    w->pushes = NULL;
     MC_RESERVE(w->column, n, true);
     MC_RESERVE(w->pivots, n, true);
     MC_RESERVE(w->listed, count, true);
@@ -155,6 +166,8 @@ MC_INLINE void mc_lay_out_work(const mc_backflow_tables *t, mc_work_purpose purp
     MC_RESERVE(w->slopes, count, true);
     MC_RESERVE(w->trial_slopes, moves * count, true);
     MC_RESERVE(w->blocks, energy * count, true);
+    MC_RESERVE(w->outdated, t->keeps_rows * n, true);
+    MC_RESERVE(w->kept_points, t->keeps_rows * count, moves);
     for (int spin = 0; spin < MC_SPINS; spin++)
         MC_RESERVE(w->spins[spin].trial, moves * sizes[spin], true);
     /* A move among plane waves is seldom of low rank, and then reads only its own inverse. */
@@ -167,6 +180,7 @@ MC_INLINE void mc_lay_out_work(const mc_backflow_tables *t, mc_work_purpose purp
         MC_RESERVE(w->spins[spin].jets,
                    energy * (size_t)mc_jet_size(mc_jet_order_for(purpose)) * sizes[spin], false);
         MC_RESERVE(w->spins[spin].adjoints, 3 * derivatives * sizes[spin], false);
+        MC_RESERVE(w->spins[spin].kept_rows, t->keeps_rows * sizes[spin] * 4, false);
     }
     MC_RESERVE(w->near_ions, (count + 1) * (size_t)t->links.ions, true);
     MC_RESERVE(w->diagonal, energy * count, false);
@@ -177,6 +191,42 @@ MC_INLINE void mc_lay_out_work(const mc_backflow_tables *t, mc_work_purpose purp
     MC_RESERVE(w->sums, derivatives * (size_t)threads * (size_t)t->links.form.coefficient_count,
                false);
     MC_RESERVE(w->totals, derivatives * (size_t)t->links.form.coefficient_count, false);
+}
+
+/* What several teams share, if each only tries ratios for the same walker. */
+MC_INLINE void mc_lay_out_shared_state(const mc_backflow_tables *t, int teams,
+                                       mc_work_memory *memory, mc_backflow_work *w)
+{
+    const size_t count = (size_t)t->electrons, sites = count + (size_t)teams;
+    MC_RESERVE(w->coordinates, sites, true);
+    MC_RESERVE(w->near_counts, sites, true);
+    MC_RESERVE(w->offsets, count, true);
+    for (int spin = 0; spin < MC_SPINS; spin++)
+        MC_RESERVE(w->spins[spin].inverse, t->spins[spin].count * t->spins[spin].pitch, true);
+    MC_RESERVE(w->near_ions, sites * (size_t)t->links.ions, true);
+    MC_RESERVE(w->pushes, count * count, false);
+}
+
+/* The rest for one of those teams. Its trials are never whole, and the spins take turns. */
+MC_INLINE void mc_lay_out_ratio_work(const mc_backflow_tables *t, int team, mc_work_memory *memory,
+                                     mc_backflow_work *w)
+{
+    const int larger = t->spins[1].count > t->spins[0].count, n = t->spins[larger].count;
+    const mc_polar one = {0, mc_value_of(1)};
+    w->tables = *t;
+    w->trial_site = t->electrons + team;
+    MC_RESERVE(w->column, n, true);
+    MC_RESERVE(w->pivots, n, true);
+    MC_RESERVE(w->listed, t->electrons, true);
+    MC_RESERVE(w->points, t->electrons, true);
+    MC_RESERVE(w->trial_offsets, t->electrons, true);
+    MC_RESERVE(w->spins[0].trial, n * t->spins[larger].pitch, true);
+    MC_RESERVE(w->small, n * (n | 1), true);
+    for (int spin = 0; spin < MC_SPINS; spin++) {
+        w->tables.spins[spin].most_rank = n;
+        w->spins[spin].trial = w->spins[0].trial;
+        w->spins[spin].determinant = one;
+    }
 }
 
 /* All but the arrays, which a back end must copy or convert. `sets` starts as zeros. Rows are
@@ -197,6 +247,7 @@ static inline mc_backflow_tables mc_backflow_tables_of(const mc_system *system,
     t.links.ion_species = system->ion_species;
     t.cell = &system->cell;
     t.orbitals = sets;
+    t.has_waves = true;
     t.electrons = system->electron_count;
     for (int spin = 0; spin < MC_SPINS; spin++) {
         const mc_orbitals *set = orbitals[spin];
@@ -206,8 +257,8 @@ static inline mc_backflow_tables mc_backflow_tables_of(const mc_system *system,
         t.spins[spin].inverse_mass = (mc_real)(1 / system->kinds[spin].mass);
         if (!set) continue;
         /* The update costs 4 k n^2 and inversion 2 n^3, but a row of plane waves nearly nothing. */
-        t.has_waves = set->family == MC_PLANE_WAVES;
-        t.spins[spin].most_rank = n / (t.has_waves ? 3 : 2);
+        t.spins[spin].most_rank = n / (set->family == MC_PLANE_WAVES ? 3 : 2);
+        t.has_waves &= set->family == MC_PLANE_WAVES;
         sets[spin] = mc_jet_tables_of(set, n, MC_PARTS);
     }
     return t;

@@ -248,7 +248,12 @@ MC_INLINE void mc_interpolate_jets(const mc_spline *spline, int order, const mc_
 
 MC_INLINE void mc_turn_jets(int order, double turns, mc_real *re, mc_real *im)
 {
+#ifdef __CUDA_ARCH__
+    mc_real sine, cosine;
+    sincospi((mc_real)(2 * turns), &sine, &cosine);
+#else
     const mc_real angle = (mc_real)(2 * MC_PI * turns), cosine = cos(angle), sine = sin(angle);
+#endif
     MC_UNROLLED_FOR (k, mc_jet_size(order)) {
         const mc_real old = re[k];
         re[k] = cosine * old - sine * im[k];
@@ -365,22 +370,28 @@ MC_INLINE void mc_add_sphere_jets(const mc_spline *spline, int order, const doub
     }
 }
 
-MC_INLINE void mc_spline_jets(const mc_jet_tables *t, int order, const double r[3], int first,
-                              mc_real (*out)[MC_JET_MOST])
+/* From the jets that mc_interpolate_jets gives to the orbitals'. s is the point's. */
+MC_INLINE void mc_complete_spline_jets(const mc_spline *spline, int order, const double s[3],
+                                       int first, mc_real (*out)[MC_JET_MOST])
 {
-    const mc_spline *spline = &t->set.spline;
-    const mc_spline_point point = mc_spline_locate(spline, r);
-    mc_interpolate_jets(spline, order, &point, first, out);
     if (spline->bloch)
         MC_UNROLLED_FOR (pair, MC_JET_GROUP / 2)
-            mc_apply_bloch_phase(spline, order, mc_column_kpoint(spline, first + 2 * pair), point.s,
+            mc_apply_bloch_phase(spline, order, mc_column_kpoint(spline, first + 2 * pair), s,
                                  out[2 * (ptrdiff_t)pair], out[2 * pair + 1]);
     mc_real to_mesh[3][3];
     MC_UNROLLED_FOR (k, 3)
         MC_UNROLLED_FOR (a, 3)
             to_mesh[k][a] = (mc_real)(spline->to_reduced[k][a] * spline->mesh[a]);
     MC_UNROLLED_FOR (w, MC_JET_GROUP) mc_transform_jet(order, to_mesh, out[w]);
-    if (spline->hybrid.spheres > 0) mc_add_sphere_jets(spline, order, point.s, first, out);
+    if (spline->hybrid.spheres > 0) mc_add_sphere_jets(spline, order, s, first, out);
+}
+
+MC_INLINE void mc_spline_jets(const mc_jet_tables *t, int order, const double r[3], int first,
+                              mc_real (*out)[MC_JET_MOST])
+{
+    const mc_spline_point point = mc_spline_locate(&t->set.spline, r);
+    mc_interpolate_jets(&t->set.spline, order, &point, first, out);
+    mc_complete_spline_jets(&t->set.spline, order, point.s, first, out);
 }
 
 /* The MC_JET_GROUP columns from `first` on. */

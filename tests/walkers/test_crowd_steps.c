@@ -157,10 +157,13 @@ static const sample_recipe wide_backflow[] = {
      .minimum_image = true, .backflow = 99},
     {"backflow-wide-twisted", BOX_CELL, 2, .up = 34, .down = 2, .orbitals = FREE_ORBITALS,
      .is_complex = true, .minimum_image = true, .backflow = 5},
-    {"backflow-wide-splines", BOX_CELL, 1.5, .up = 3, .down = 31, .orbitals = BLOCH_SPLINES,
-     .single_table = true, .minimum_image = true, .backflow = 3},
+    {"backflow-wide-splines", BOX_CELL, 1.5, .ions = 1, .up = 3, .down = 31,
+     .orbitals = BLOCH_SPLINES, .single_table = true, .quadrature_rule = 1, .minimum_image = true,
+     .backflow = 3},
     {"backflow-wide-gaussians", OPEN_CELL, 3, .ions = 14, .up = 1, .down = 33,
      .orbitals = GAUSSIANS, .backflow = 2.5},
+    {"backflow-wide-projectors", OPEN_CELL, 3, .ions = 14, .up = 34, .down = 1,
+     .orbitals = GAUSSIANS, .quadrature_rule = 1, .backflow = 20},
     {0}};
 // clang-format on
 

@@ -3,7 +3,7 @@
 #include "cuda/fermion/backflow.cuh"
 
 #include "backflow/derivatives.h"
-#include "cuda/fermion/backflow_team.cuh"
+#include "cuda/fermion/backflow_rows.cuh"
 #include "cuda/hamiltonian/quadrature.cuh"
 #include "cuda/sweep.cuh"
 
@@ -11,6 +11,29 @@ inline namespace MC_KIND_NAMES
 {
 namespace
 {
+
+__forceinline__ __device__ mc_backflow_work *open_work(const mc_crowd &crowd, int walker,
+                                                       mc_work_purpose purpose)
+{
+    mc_backflow_desk &desk = mc_desk();
+    mc_backflow_work *w = &desk.work;
+    if (MC_RANK == 0) {
+        const mc_backflow_scratch &plan = crowd.scratch.backflow;
+        mc_work_memory memory = {reinterpret_cast<char *>(&desk + 1),
+                                 crowd.work<char>(walker, plan.slow),
+                                 plan.fast_bytes[purpose == MC_FOR_MOVES    ? 0
+                                                 : purpose == MC_FOR_ENERGY ? 1
+                                                                            : 2],
+                                 0, 0};
+        mc_lay_out_work(static_cast<const mc_backflow_tables *>(crowd.model.backflow), purpose,
+                        MC_THREADS, &memory, w);
+        mc_attach_work(crowd, walker, w);
+    }
+    mc_sync();
+    if (w->tables.keeps_rows)
+        MC_EACH_SHARED (i, w->tables.electrons) w->kept_points[i][0] = NAN;
+    return w;
+}
 
 /* The team's results are complete in every thread, so the first gives them as its share. */
 class backflow_moves
@@ -21,7 +44,7 @@ class backflow_moves
     };
 
     __forceinline__ __device__ backflow_moves(const mc_walker_spin &at, const task &, mc_range)
-        : own(at), work(mc_open_work(at.crowd, at.walker, MC_FOR_MOVES))
+        : own(at), work(open_work(at.crowd, at.walker, MC_FOR_MOVES))
     {
         mc_backflow_begin(work);
     }
@@ -60,11 +83,12 @@ class backflow_moves
 
 /* The work that needs no derivatives shares one kernel, and so one copy of its code. */
 struct errand {
-    enum { RECOMPUTE, DISPLACE, QUADRATURE, EACH_RATIO } kind;
+    enum { RECOMPUTE, DISPLACE, PREPARE_RATIOS, EACH_RATIO } kind;
     double *drift;
     mc_matrices<double> points;
     int count;
     mc_matrices<mc_value> ratios;
+    mc_ratio_plan plan;
 };
 
 __forceinline__ __device__ void report_determinants(const mc_crowd &crowd, int walker,
@@ -101,38 +125,23 @@ __forceinline__ __device__ void displace(const mc_crowd &crowd, int walker, mc_b
     }
 }
 
-/* Calls visit(p, electron, r) for the quadrature points that are not skipped. */
-template <class Visit>
-__forceinline__ __device__ void for_each_point(const mc_crowd &crowd, int walker, Visit visit)
-{
-    const int count = crowd.points_of(walker, {0, crowd.model.electrons}).count;
-    MC_ROLLED_FOR (p, count) {
-        const mc_quadrature_point point(crowd, walker, p);
-        if (point.is_gap() || crowd.skips(walker, point.pair.electron)) continue;
-        mc_place r;
-        point.position(crowd, walker, r.at);
-        visit(p, point.pair.electron, r);
-    }
-}
-
 __global__ void __launch_bounds__(MC_MOST_BACKFLOW_THREADS, 2)
     run_errand(MC_CONSTANT mc_crowd crowd, MC_CONSTANT errand task)
 {
     const int walker = (int)blockIdx.x, electrons = crowd.model.electrons;
-    if (task.kind == errand::QUADRATURE && crowd.stale_only &&
-        crowd.work<mc_t_move_state>(walker, crowd.scratch.t_move)->electron < 0)
-        return;
-    mc_backflow_work *w = mc_open_work(crowd, walker, MC_FOR_MOVES);
+    const bool prepares = task.kind == errand::PREPARE_RATIOS;
+    if (prepares && mc_keeps_ratios(crowd, walker)) return;
+    mc_backflow_work *w = open_work(crowd, walker, MC_FOR_MOVES);
+    if (prepares && MC_RANK == 0) {
+        char *state = crowd.work<char>(walker, task.plan.state);
+        mc_work_memory memory = {state, state + task.plan.state_fast, task.plan.state_fast, 0, 0};
+        mc_lay_out_shared_state(&w->tables, task.plan.teams, &memory, w);
+    }
     mc_backflow_begin(w);
     switch (task.kind) {
     case errand::RECOMPUTE: return report_determinants(crowd, walker, w, task.drift);
     case errand::DISPLACE: return displace(crowd, walker, w);
-    case errand::QUADRATURE:
-        return for_each_point(crowd, walker, [&](int p, int electron, mc_place r) {
-            const mc_value ratio = mc_backflow_try(w, electron, r, MC_TRY_RATIO);
-            if (MC_RANK == 0)
-                crowd.work<mc_real>(walker, crowd.scratch.terms)[p] = mc_real_part(ratio);
-        });
+    case errand::PREPARE_RATIOS: return;
     case errand::EACH_RATIO:
         MC_ROLLED_FOR (at, task.count * electrons) {
             const double *r = task.points.row(walker, at / electrons);
@@ -145,7 +154,7 @@ __global__ void __launch_bounds__(MC_MOST_BACKFLOW_THREADS, 2)
 __global__ void __launch_bounds__(MC_MOST_BACKFLOW_THREADS, 1) measure(MC_CONSTANT mc_crowd crowd)
 {
     const int walker = (int)blockIdx.x;
-    mc_backflow_work *w = mc_open_work(crowd, walker, MC_FOR_ENERGY);
+    mc_backflow_work *w = open_work(crowd, walker, MC_FOR_ENERGY);
     mc_backflow_measure(w);
     MC_EACH_SHARED (electron, crowd.model.electrons) {
         const mc_spin_block &block = crowd.model.spins[crowd.model.spin_of(electron)];
@@ -164,16 +173,21 @@ __global__ void __launch_bounds__(MC_MOST_BACKFLOW_THREADS, 1)
     take_derivatives(MC_CONSTANT mc_crowd crowd, mc_device_derivatives parameters)
 {
     const int walker = (int)blockIdx.x;
-    mc_backflow_work *w = mc_open_work(crowd, walker, MC_FOR_DERIVATIVES);
+    mc_backflow_work *w = open_work(crowd, walker, MC_FOR_DERIVATIVES);
     MC_EACH_SHARED (i, crowd.model.electrons)
         for (int k = 0; k < 3; k++)
             w->adjoints[i].jastrow_gradient[k] =
                 crowd.electron_terms(walker)[i].jastrow_gradient[k];
     mc_backflow_begin_derivatives(w);
-    for_each_point(crowd, walker, [&](int p, int electron, mc_place r) {
-        mc_backflow_differentiate_point(w, electron, r,
+    const int points = crowd.points_of(walker, {0, crowd.model.electrons}).count;
+    MC_ROLLED_FOR (p, points) {
+        const mc_quadrature_point point(crowd, walker, p);
+        if (point.is_gap()) continue;
+        mc_place r;
+        point.position(crowd, walker, r.at);
+        mc_backflow_differentiate_point(w, point.pair.electron, r,
                                         crowd.work<mc_real>(walker, crowd.scratch.term_factors)[p]);
-    });
+    }
     mc_backflow_end_derivatives(w);
     const mc_derivative_block block = parameters.backflow;
     double *o = parameters.sample(walker) + block.first, *e = o + parameters.count;
@@ -222,7 +236,7 @@ void mc_backflow_sweep(mc_queue &queue, const mc_crowd &crowd, int spin, mc_rang
 void mc_backflow_recompute(mc_queue &queue, const mc_crowd &crowd, const mc_orbital_set *,
                            const mc_inverter &, double *drift)
 {
-    launch(queue, run_errand, crowd, 0, errand{errand::RECOMPUTE, drift, {}, 0, {}});
+    launch(queue, run_errand, crowd, 0, errand{errand::RECOMPUTE, drift, {}, 0, {}, {}});
 }
 
 void mc_backflow_apply_t_moves(mc_queue &queue, const mc_crowd &crowd, const mc_orbital_set *)
@@ -242,20 +256,21 @@ void mc_measure_backflow(mc_queue &queue, const mc_crowd &crowd)
     if (crowd.model.backflow) launch(queue, measure, crowd, 1);
 }
 
-void mc_backflow_ratios(mc_queue &queue, const mc_crowd &crowd)
+void mc_prepare_backflow_ratios(mc_queue &queue, const mc_crowd &crowd, const mc_ratio_plan &plan)
 {
-    launch(queue, run_errand, crowd, 0, errand{errand::QUADRATURE, nullptr, {}, 0, {}});
+    launch(queue, run_errand, crowd, 0, errand{errand::PREPARE_RATIOS, nullptr, {}, 0, {}, plan});
 }
 
 void mc_backflow_each_ratio(mc_queue &queue, const mc_crowd &crowd, mc_matrices<double> points,
                             int count, mc_matrices<mc_value> ratios)
 {
-    launch(queue, run_errand, crowd, 0, errand{errand::EACH_RATIO, nullptr, points, count, ratios});
+    launch(queue, run_errand, crowd, 0,
+           errand{errand::EACH_RATIO, nullptr, points, count, ratios, {}});
 }
 
 void mc_backflow_displace(mc_queue &queue, const mc_crowd &crowd)
 {
-    launch(queue, run_errand, crowd, 0, errand{errand::DISPLACE, nullptr, {}, 0, {}});
+    launch(queue, run_errand, crowd, 0, errand{errand::DISPLACE, nullptr, {}, 0, {}, {}});
 }
 
 } // namespace MC_KIND_NAMES

@@ -1,9 +1,11 @@
 /* Compiled for each scalar kind. */
 #include "cuda/fermion/backflow_part.cuh"
 
-#include "backflow/work.h"
 #include "cuda/fermion/backflow.cuh"
+#include "cuda/fermion/backflow_plan.cuh"
 #include "cuda/step.cuh"
+
+#include <algorithm>
 
 inline namespace MC_KIND_NAMES
 {
@@ -54,6 +56,19 @@ mc_status upload_coefficients(mc_queue &queue, mc_jet_tables *set, mc_error *err
     return MC_OK;
 }
 
+mc_status upload_molecular(mc_queue &queue, const mc_device_model &model,
+                           const mc_orbitals &orbitals, int count, mc_lcao_set *molecular,
+                           mc_error *err)
+{
+    if (model.parts > 1 || orbitals.family != MC_LCAO || mc_lcao_is_periodic(&orbitals.lcao) ||
+        orbitals.lcao.cusps || count == 0)
+        return MC_OK;
+    mc_orbital_set set;
+    MC_TRY(mc_upload_orbitals(queue, model, &orbitals, count, nullptr, &set, err));
+    *molecular = set.lcao;
+    return MC_OK;
+}
+
 int own_threads(const mc_device_model &)
 {
     return 0;
@@ -64,17 +79,41 @@ size_t sweep_memory(const mc_spin_block &, const mc_orbital_set &, int, int)
     return 0;
 }
 
-/* A warp takes 32 electrons of a spin. Its room on chip holds the matrices that its lanes read by
- * rows, which in global memory would take a sector for each lane. */
+const mc_backflow_tables &tables_of(const mc_device_model &model)
+{
+    return *static_cast<const mc_backflow_tables *>(model.backflow_on_host);
+}
+
+/* The room on chip holds the matrices that lanes read by rows, which in global memory would take a
+ * sector for each lane. */
+constexpr size_t ROOM = 44 << 10;
+
+/* `state` is from the start of the slow memory, and *end gets the end of it. */
+mc_ratio_plan plan_ratios(const mc_backflow_tables &tables, size_t state_room, size_t team_room,
+                          size_t *end)
+{
+    const int teams = tables.electrons > 16 ? 8 : 4; /* so that few wait at the last points */
+    mc_work_memory moves = {nullptr, nullptr, ROOM, 0, 0};
+    mc_work_memory state = {nullptr, nullptr, state_room, 0, 0};
+    mc_work_memory team = {nullptr, nullptr, team_room, 0, 0};
+    mc_backflow_work unused;
+    mc_lay_out_work(&tables, MC_FOR_MOVES, 0, &moves, &unused);
+    mc_lay_out_shared_state(&tables, teams, &state, &unused);
+    mc_lay_out_ratio_work(&tables, 0, &team, &unused);
+    const size_t start = std::max(moves.slow_bytes, teams * team.slow_bytes);
+    *end = start + state.fast_bytes + state.slow_bytes;
+    return {teams, start, state.fast_bytes, team.fast_bytes, team.slow_bytes};
+}
+
 void lay_out_scratch(const mc_device_model &model, mc_kernel_layout &plan, mc_slices &slices)
 {
     constexpr mc_work_purpose PURPOSES[] = {MC_FOR_MOVES, MC_FOR_ENERGY, MC_FOR_DERIVATIVES};
-    constexpr size_t ROOM = 44 << 10;
-    const mc_backflow_tables &tables =
-        *static_cast<const mc_backflow_tables *>(model.backflow_on_host);
+    const mc_backflow_tables &tables = tables_of(model);
     mc_backflow_scratch &at = plan.scratch.backflow;
-    at.threads = mc_threads_for(model.largest_order(), MC_MOST_BACKFLOW_THREADS);
+    at.threads = mc_threads_for(tables.keeps_rows ? 2 * model.electrons : model.largest_order(),
+                                MC_MOST_BACKFLOW_THREADS);
     size_t slow = 0;
+    if (model.projectors) plan_ratios(tables, 0, 0, &slow);
     for (int k = 0; k < 2 + plan.differentiates; k++) {
         mc_work_memory memory = {nullptr, nullptr, ROOM, 0, 0};
         mc_backflow_work unused;
@@ -104,6 +143,17 @@ void sweep(mc_stepper &stepper)
 
 } // namespace
 
+void mc_backflow_ratios(mc_queue &queue, const mc_crowd &crowd)
+{
+    const size_t limit = queue.device.shared_per_block; /* the desks need some of it too */
+    size_t end;
+    mc_ratio_plan plan = plan_ratios(tables_of(crowd.model), std::min<size_t>(16 << 10, limit / 8),
+                                     std::min<size_t>(8 << 10, limit / 20), &end);
+    plan.state += crowd.scratch.backflow.slow;
+    mc_prepare_backflow_ratios(queue, crowd, plan);
+    mc_try_backflow_points(queue, crowd, plan);
+}
+
 const mc_fermion_ops *mc_backflow_part()
 {
     static const mc_fermion_ops ops = {false,
@@ -124,9 +174,9 @@ mc_status mc_upload_backflow(mc_queue &queue, const mc_model &model, mc_device_m
 {
     const mc_wavefunction &psi = model.wavefunction;
     mc_jet_tables sets[MC_SPINS] = {};
-    mc_backflow_tables *t = queue.allocate_pinned<mc_backflow_tables>(1);
+    mc_device_backflow *t = queue.allocate_pinned<mc_device_backflow>(1);
     if (!t) return queue.finish(err);
-    *t = mc_backflow_tables_of(&model.system, &psi.backflow->form, psi.orbitals, 0, sets);
+    *t = {mc_backflow_tables_of(&model.system, &psi.backflow->form, psi.orbitals, 0, sets), {}};
     t->cell = queue.upload(t->cell, 1);
     t->links.form.species = queue.upload(t->links.form.species, model.system.species_count);
     t->links.numbers = out->backflow_numbers;
@@ -136,6 +186,9 @@ mc_status mc_upload_backflow(mc_queue &queue, const mc_model &model, mc_device_m
         if (!psi.orbitals[spin]) continue;
         /* Inversion in registers costs less than most updates. */
         if (t->has_waves && t->spins[spin].count <= MC_WARP) t->spins[spin].most_rank /= 2;
+        t->keeps_rows |= psi.orbitals[spin]->family == MC_SPLINE;
+        MC_TRY(upload_molecular(queue, *out, *psi.orbitals[spin], t->spins[spin].count,
+                                &t->molecular[spin], err));
         const bool repeated = spin > 0 && psi.orbitals[1] == psi.orbitals[0];
         if (repeated && sets[1].reals == sets[0].reals)
             sets[1].coefficients = sets[0].coefficients;

@@ -1,13 +1,12 @@
-/* What backflow/moves.h asks of a back end. A thread, or a few, take one point's orbitals, and a
+/* A team's memory on the device, and the elimination that backflow/moves.h asks of a back end: a
  * small matrix is inverted in the registers of a warp. */
 #pragma once
 #include "backflow/elimination.h"
 #include "backflow/moves.h"
 #include "cuda/crowd.cuh"
 
-#include <type_traits>
-
-/* It follows the team's exchange in shared memory, and the fast arrays follow it. */
+/* A block's follows its exchange in shared memory, and the fast arrays follow it. Warps need no
+ * exchange, so theirs come first. */
 struct alignas(32) MC_NAME(mc_backflow_desk) {
     alignas(32) mc_value pivot_rows[2][MC_WARP];
     int pivots[MC_WARP];
@@ -18,28 +17,16 @@ using mc_backflow_desk = MC_NAME(mc_backflow_desk);
 
 MC_SHARED_INLINE mc_backflow_desk &mc_desk()
 {
+    if (MC_TEAM_IS_WARP) return mc_shared_at<mc_backflow_desk>(0)[mc_team().warp()];
     return *mc_shared_at<mc_backflow_desk>((size_t)(MC_THREADS / MC_WARP) *
                                            mc_team::EXCHANGE_BYTES);
 }
 
-MC_SHARED_INLINE mc_backflow_work *mc_open_work(const mc_crowd &crowd, int walker,
-                                                mc_work_purpose purpose)
+/* By one thread. */
+MC_SHARED_INLINE void mc_attach_work(const mc_crowd &crowd, int walker, mc_backflow_work *w)
 {
-    mc_backflow_desk &desk = mc_desk();
-    if (MC_RANK == 0) {
-        const mc_backflow_scratch &plan = crowd.scratch.backflow;
-        mc_work_memory memory = {reinterpret_cast<char *>(&desk + 1),
-                                 crowd.work<char>(walker, plan.slow),
-                                 plan.fast_bytes[purpose == MC_FOR_MOVES    ? 0
-                                                 : purpose == MC_FOR_ENERGY ? 1
-                                                                            : 2],
-                                 0, 0};
-        mc_lay_out_work(static_cast<const mc_backflow_tables *>(crowd.model.backflow), purpose,
-                        MC_THREADS, &memory, &desk.work);
-        desk.work.positions = reinterpret_cast<double(*)[3]>(crowd.position(walker, 0));
-    }
-    mc_sync();
-    return &desk.work;
+    w->own = const_cast<void *>(crowd.model.backflow);
+    w->positions = reinterpret_cast<double(*)[3]>(crowd.position(walker, 0));
 }
 
 /* Calls use(pointer), with one that is known to be on chip if it is, for quicker instructions. */
@@ -52,22 +39,6 @@ MC_SHARED_INLINE void mc_with_address(T *pointer, Use use)
                                    __cvta_generic_to_shared(mc_shared_memory)));
 #endif
     use(pointer);
-}
-
-/* Of a table in global memory that no kernel writes. */
-MC_SHARED_INLINE mc_four mc_read_constant(const mc_four *address)
-{
-#ifdef __CUDA_ARCH__
-    using piece = std::conditional_t<sizeof(mc_real) == sizeof(float), float4, double2>;
-    piece pieces[sizeof *address / sizeof(piece)];
-    for (piece &own : pieces)
-        own = __ldg(reinterpret_cast<const piece *>(address) + (&own - pieces));
-    mc_four four;
-    memcpy(&four, pieces, sizeof four);
-    return four;
-#else
-    return *address;
-#endif
 }
 
 /* The lane with the largest size among those that are `free`. */
@@ -161,156 +132,4 @@ MC_SHARED mc_polar mc_backflow_eliminate(const mc_backflow_work *w, mc_value *ma
     }
     mc_sync();
     return mc_desk().determinant;
-}
-
-/* The rows that are wanted of a spin's orbitals: with `order` 0 their values, which go into `rows`,
- * and with 1 their gradients' products with `vectors`. */
-struct MC_NAME(mc_row_task) {
-    mc_row_list list;
-    mc_value *rows;
-    const mc_value *vectors;
-    bool packed;
-    mc_value (*slopes)[3];
-};
-using mc_row_task = MC_NAME(mc_row_task);
-
-/* x times y, where x is the real or the imaginary part of an orbital. */
-MC_SHARED_INLINE mc_value mc_entry_times(int entry, mc_real x, mc_value y)
-{
-    mc_real parts[2] = {entry % MC_PARTS ? 0 : x, entry % MC_PARTS ? x : 0};
-    mc_value z;
-    memcpy(&z, parts, sizeof z);
-    return z * y;
-}
-
-/* A wave's cosine and sine are neighbours in a row, after the constant of a real one. The point is
- * brought into the cell, and the phase that this takes off is the same for all waves. */
-template <int order>
-MC_SHARED void mc_plane_wave_rows(const mc_backflow_work *w, int spin, mc_row_task task)
-{
-    const auto &own = w->tables.spins[spin];
-    const mc_cell *cell = w->tables.cell;
-    const mc_jet_tables *set = &w->tables.orbitals[spin];
-    const int reals = MC_PARTS * own.count, first = own.first, pitch = own.pitch;
-    const mc_four *waves = reinterpret_cast<const mc_four *>(set->coefficients);
-    MC_EACH_SHARED (a, task.list.count) {
-        const int row = mc_row_number(task.list, a);
-        const mc_place point = mc_place_of(w->points[first + row]);
-        double cells[3], shift[3];
-        mc_real x[3];
-        MC_UNROLLED_FOR (c, 3) cells[c] = rint(mc_times_column(point.at, cell->basis_inverse, c));
-        MC_UNROLLED_FOR (c, 3) {
-            shift[c] = mc_times_column(cells, cell->basis, c);
-            x[c] = (mc_real)(point.at[c] - shift[c]);
-        }
-        const mc_real common =
-            MC_PARTS == 1 ? 0 : (mc_real)mc_wave_turns(set->set.plane_waves.k[0], shift, 0);
-        const auto wave_at = [&](int entry, mc_real *sine, mc_real *cosine) {
-            const mc_four k = mc_read_constant(waves + entry / MC_PARTS);
-            const mc_real turns = common + mc_dot(k.at, x);
-            mc_sincos_turns(turns - mc_nearest_integer(turns), sine, cosine);
-            return k;
-        };
-        if constexpr (order == 0) {
-            mc_with_address(reinterpret_cast<mc_real *>(task.rows + a * pitch), [&](mc_real *out) {
-                out[0] = 1; /* a last sine may fall in the padding, which makes the pitch odd */
-#pragma unroll 4
-                for (int entry = 2 - MC_PARTS; entry < reals; entry += 2) {
-                    mc_real sine, cosine;
-                    wave_at(entry, &sine, &cosine);
-                    out[entry] = cosine;
-                    out[entry + 1] = sine;
-                }
-            });
-        } else {
-            mc_value sums[3] = {};
-            mc_with_address(task.vectors + (task.packed ? a : row) * pitch, [&](const mc_value *y) {
-#pragma unroll 4
-                for (int entry = 2 - MC_PARTS; entry < reals; entry += 2) {
-                    mc_real sine, cosine;
-                    const mc_four k = wave_at(entry, &sine, &cosine);
-                    const mc_value slope = mc_entry_times(0, -sine, y[entry / MC_PARTS]) +
-                                           mc_entry_times(1, cosine,
-                                                          MC_PARTS == 2 || entry + 1 < reals
-                                                              ? y[(entry + 1) / MC_PARTS]
-                                                              : mc_value{});
-                    MC_UNROLLED_FOR (c, 3) sums[c] += k.at[c] * slope;
-                }
-            });
-            MC_UNROLLED_FOR (c, 3) task.slopes[first + row][c] = (mc_real)(2 * MC_PI) * sums[c];
-        }
-    }
-}
-
-/* A few lanes take a point. They share the shells of a `basis`, and a spline's columns. */
-template <int order, bool basis>
-MC_SHARED void mc_tabulated_rows(const mc_backflow_work *w, int spin, mc_row_task task)
-{
-    constexpr int WIDTH = !basis       ? MC_JET_GROUP
-                          : order == 0 ? MC_WIDEST_JET_GROUP
-                                       : MC_WIDEST_JET_GROUP / 2;
-    const mc_jet_tables *set = &w->tables.orbitals[spin];
-    const int first = w->tables.spins[spin].first, pitch = w->tables.spins[spin].pitch;
-    const int columns = mc_jet_columns(set), count = task.list.count;
-    const int lanes =
-        basis ? mc_clamp(mc_lanes_for(MC_THREADS, count), 1, 8) : mc_lanes_for(columns, WIDTH);
-    const int lane = MC_RANK % lanes;
-    for (int a = MC_RANK / lanes; a - MC_RANK % MC_WARP / lanes < count; a += MC_THREADS / lanes) {
-        const bool active = a < count;
-        const int place = active ? a : count - 1, row = mc_row_number(task.list, place);
-        const double *point = w->points[first + row], x[3] = {point[0], point[1], point[2]};
-        mc_value sums[3] = {};
-        MC_ROLLED
-        for (int column = basis ? 0 : WIDTH * lane; column < columns;
-             column += basis ? WIDTH : WIDTH * lanes) {
-            mc_real out[WIDTH][MC_JET_MOST];
-            if constexpr (basis)
-                mc_lcao_jets(set, order, WIDTH, x, column, lane, lanes, out);
-            else
-                mc_spline_jets(set, order, x, column, out);
-            MC_UNROLLED_FOR (k, WIDTH) {
-                const int entry =
-                    basis ? column + k : mc_spline_entry(&set->set.spline, column + k, set->reals);
-                if (basis ? entry >= columns : entry < 0) continue;
-                if constexpr (order == 0) {
-                    const mc_real value = basis ? mc_across_lanes(out[k][0], lanes) : out[k][0];
-                    if (active && (!basis || lane == 0))
-                        reinterpret_cast<mc_real *>(task.rows + a * pitch)[entry] = value;
-                } else {
-                    const mc_value y =
-                        task.vectors[(task.packed ? place : row) * pitch + entry / MC_PARTS];
-                    MC_UNROLLED_FOR (c, 3) sums[c] += mc_entry_times(entry, out[k][1 + c], y);
-                }
-            }
-        }
-        if constexpr (order == 1)
-            MC_UNROLLED_FOR (c, 3) {
-                const mc_value total = mc_across_lanes(sums[c], lanes);
-                if (active && lane == 0) task.slopes[first + row][c] = total;
-            }
-    }
-}
-
-template <int order>
-MC_SHARED_INLINE void mc_make_rows(const mc_backflow_work *w, int spin, const mc_row_task &task)
-{
-    if (task.list.count == 0) return;
-    switch (w->tables.has_waves ? MC_PLANE_WAVES : w->tables.orbitals[spin].set.family) {
-    case MC_PLANE_WAVES: mc_plane_wave_rows<order>(w, spin, task); break;
-    case MC_SPLINE: mc_tabulated_rows<order, false>(w, spin, task); break;
-    case MC_LCAO: mc_tabulated_rows<order, true>(w, spin, task); break;
-    }
-    mc_sync();
-}
-
-MC_SHARED void mc_backflow_values(const mc_backflow_work *w, int spin, mc_row_list list,
-                                  mc_value *rows)
-{
-    mc_make_rows<0>(w, spin, {list, rows, nullptr, false, nullptr});
-}
-
-MC_SHARED void mc_backflow_gradients(const mc_backflow_work *w, int spin, mc_row_list list,
-                                     const mc_value *vectors, bool packed, mc_value (*slopes)[3])
-{
-    mc_make_rows<1>(w, spin, {list, nullptr, vectors, packed, slopes});
 }

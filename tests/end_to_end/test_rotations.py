@@ -10,7 +10,7 @@ import pytest
 from examples import INPUTS
 from helium_input import bits, dmc, helium, vmc
 from launcher import mpirun, needs_mpi
-from molecules import SHORT_VMC, lay_out, molecule
+from molecules import SHORT_VMC, lay_out, molecule, pyscf_library
 from test_optimised_states import OPEN_SHELL, SINGLET, excited
 from test_optimiser import BAD_INPUT, STOPPED, automatic, including, loop, optimiser
 from xml_parts import numbers, section
@@ -239,6 +239,15 @@ def test_a_later_run_of_a_molecule_takes_the_orbitals_from_opt_xml(mcrun, tmp_pa
     (tmp_path / "run" / "lih.xyz").write_text("2\n\nLi 0 0 0\nH 1.3 -0.8 0.4\n")
     other = mcrun(later.replace("<simulation>", named("d")), check=False)
     assert other.status == BAD_INPUT and "made for other orbitals" in other.stderr
+
+
+def test_a_rotation_of_a_singlet_is_refused_for_the_triplet(mcrun):
+    atoms = {"inside": "H 0 0 0\nH 0 0 2", "xyz": None, "units": "bohr", "basis": "6-31g"}
+    first = molecule(BRIEF, **atoms).replace("<simulation>", '<simulation><project id="a"/>')
+    mcrun(first, "--seed", 1, env=pyscf_library())
+    later = molecule('<include href="a.s000.opt.xml"/>', SHORT_VMC, spin=2, **atoms)
+    run = mcrun(later, check=False, env=pyscf_library())
+    assert run.status == BAD_INPUT and "optimised for another spin" in run.stderr
 
 
 def test_orbitals_that_were_optimised_alone_serve_a_later_run(mcrun, tmp_path):

@@ -120,9 +120,10 @@ mc_status mc_check_stamp(const mc_reader *reader, const mc_wavefunction_spec *ps
     const mc_stamp found = mc_stamp_of(href->text, overrides->values, overrides->count, rotations);
     if (strncmp(given, found.text, MC_STAMP_HALF) != 0 || strcmp(given, found.text) == 0)
         return MC_OK;
+    const bool lacks_a_spin = !rotations[0] != !rotations[1];
     return mc_fail_at(
         reader->err, href->origin,
-        "%.300s has been replaced since this file was written. For the parameters that it had, "
+        "%.300s has been replaced since this file was written%s. For the parameters that it had, "
         "name its backup (.bakN) or a copy; for the new ones, remove the stamp",
-        overrides->file);
+        overrides->file, lacks_a_spin ? ", or its orbitals were optimised for another spin" : "");
 }

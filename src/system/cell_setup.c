@@ -1,3 +1,4 @@
+#include "base/cofactors.h"
 #include "system/distance.h"
 #include "system/system_spec.h"
 
@@ -8,9 +9,7 @@ static double invert(const double m[3][3], double inverse[3][3])
 {
     double cofactor[3][3];
     for (int a = 0; a < 3; a++)
-        for (int b = 0; b < 3; b++)
-            cofactor[a][b] = m[(a + 1) % 3][(b + 1) % 3] * m[(a + 2) % 3][(b + 2) % 3] -
-                             m[(a + 1) % 3][(b + 2) % 3] * m[(a + 2) % 3][(b + 1) % 3];
+        for (int b = 0; b < 3; b++) cofactor[a][b] = mc_cofactor_3x3(m, a, b);
     const double determinant = mc_dot(m[0], cofactor[0]);
     for (int a = 0; a < 3; a++)
         for (int b = 0; b < 3; b++) inverse[b][a] = cofactor[a][b] / determinant;

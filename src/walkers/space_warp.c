@@ -1,5 +1,6 @@
 #include "walkers/space_warp.h"
 
+#include "base/cofactors.h"
 #include "system/distance.h"
 
 #include <string.h>
@@ -11,24 +12,12 @@ static const double REACH = 6, VACUUM = 1e-3;
 static const double STEEPEST = 0.8; /* of |grad u| */
 enum { BATCH = 64 };                /* of points, whose Jacobians' product cannot overflow */
 
-MC_INLINE double determinant(const double m[3][3])
-{
-    double sum = 0;
-    for (int a = 0; a < 3; a++)
-        sum += m[0][a] *
-               (m[1][(a + 1) % 3] * m[2][(a + 2) % 3] - m[1][(a + 2) % 3] * m[2][(a + 1) % 3]);
-    return sum;
-}
-
+/* With one division, since each of Newton's steps needs it. */
 MC_INLINE void invert(const double m[3][3], double inverse[3][3])
 {
-    const double scale = 1 / determinant(m);
+    const double scale = 1 / mc_determinant_3x3(m);
     for (int a = 0; a < 3; a++)
-        for (int b = 0; b < 3; b++) {
-            const double *u = m[(b + 1) % 3], *v = m[(b + 2) % 3];
-            inverse[a][b] =
-                scale * (u[(a + 1) % 3] * v[(a + 2) % 3] - u[(a + 2) % 3] * v[(a + 1) % 3]);
-        }
+        for (int b = 0; b < 3; b++) inverse[a][b] = scale * mc_cofactor_3x3(m, b, a);
 }
 
 static size_t node_at(const mc_space_warp *warp, const int n[3])
@@ -212,7 +201,7 @@ double mc_space_warp_apply(const mc_space_warp *warp, int count, const double (*
             double r[3], slopes[3][3];
             interpolate(warp, &points[k], r, slopes);
             for (int a = 0; a < 3; a++) slopes[a][a] += 1;
-            jacobian *= determinant((const double(*)[3])slopes);
+            jacobian *= mc_determinant_3x3((const double(*)[3])slopes);
             for (int x = 0; x < 3; x++) r[x] += from[first + k][x];
             for (int x = 0; x < 3; x++) to[first + k][x] = mc_times_column(r, warp->deformation, x);
         }

@@ -146,7 +146,7 @@ def test_dmc_s_slope_hardly_depends_on_the_wave_function(mcrun):
     dmc = with_forces("dmc", total_walkers=400, blocks=300, steps=20, timestep=0.05)
     run = mcrun(hydrogen(2, dmc, basis="cc-pvdz"), "--seed", 1, env=pyscf_library())
     pull = forces_of(run).along([[0, 0, 0.5], [0, 0, -0.5]])
-    assert pull.error < 0.0025
+    assert pull.error < 0.002
     assert abs(pull.mean - 0.088793) < 3 * pull.error
 
 

@@ -26,11 +26,6 @@ static double weight_at(const motion *m, const double r[3])
     return k[m->ion] / (k[0] + k[1] + k[2]);
 }
 
-static double dot(const double a[3], const double b[3])
-{
-    return a[0] * b[0] + a[1] * b[1] + a[2] * b[2];
-}
-
 /* Psi^2 times component a of the inverse metric times grad f, for Psi = exp(SLOPE . r) and
  * f = sin(WAVE . r). The inverse of the warp's Jacobian 1 + s e grad w is Sherman and Morrison's.
  */
@@ -47,7 +42,7 @@ static double flux_at(const motion *m, const double r[3], int a)
         const double row = gradient[c] / (1 + gradient[m->axis]);
         flux += ((a == c) - (a == m->axis) * row) * (WAVE[c] - WAVE[m->axis] * row);
     }
-    return exp(2 * dot(SLOPE, r)) * cos(dot(WAVE, r)) * flux;
+    return exp(2 * mc_dot(SLOPE, r)) * cos(mc_dot(WAVE, r)) * flux;
 }
 
 /* The diffusion's generator, applied to f. */
@@ -60,7 +55,7 @@ static double generator(const motion *m)
             r[a] += sign * H;
             divergence += sign * flux_at(m, r, a) / (2 * H);
         }
-    return divergence / (2 * exp(2 * dot(SLOPE, PLACE)));
+    return divergence / (2 * exp(2 * mc_dot(SLOPE, PLACE)));
 }
 
 static double score(const motion *m, const mc_electron_span *span, double time)
@@ -94,7 +89,7 @@ static double scored_mean(const motion *m, double time)
             span.velocity[k] = SLOPE[k];
             to[k] = PLACE[k] + time * SLOPE[k] + sqrt(time) * span.noise[k];
         }
-        sum += weight * score(m, &span, time) * sin(dot(WAVE, to));
+        sum += weight * score(m, &span, time) * sin(mc_dot(WAVE, to));
     }
     return sum;
 }

@@ -1,5 +1,6 @@
 #include "drivers/optimise/correlated.h"
 
+#include "drivers/correlated/evaluator.h"
 #include "drivers/vmc.h"
 
 static const double MOST_BYTES = 0x1p28; /* of one rank's positions */
@@ -31,12 +32,8 @@ static mc_status evaluate_locally(const mc_sampler *sampler, const mc_correlated
                                   const mc_evaluation *evaluation)
 {
     const mc_crowd_ops *ops = sampler->run->ops;
-    const mc_stream stream = mc_sampler_stream(sampler);
-    const mc_step_rule in_place = {.key = stream.key,
-                                   .first_sweep = stream.sweep,
-                                   .measure = true,
-                                   .differentiate =
-                                       set->differentiates && evaluation == &set->present};
+    mc_step_rule in_place = mc_rule_in_place(mc_sampler_stream(sampler));
+    in_place.differentiate = set->differentiates && evaluation == &set->present;
     const int batch = sampler->fit->layout.capacity;
     for (int first = 0; first < set->count; first += batch) {
         const int count = set->count - first < batch ? set->count - first : batch;

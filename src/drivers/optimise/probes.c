@@ -1,5 +1,7 @@
 #include "drivers/optimise/probes.h"
 
+#include "drivers/correlated/evaluator.h"
+
 #include <string.h>
 
 static const double WIDEST_THROW = 2, WIDEST_CORE = 0.6; /* bohr */
@@ -62,8 +64,8 @@ static mc_status add_round(mc_sampler *sampler, int round, double *positions)
         stream.walker = sampler->ids[w] = sampler->walkers[w].id;
         throw_pair(stream, round, &sampler->run->setup->model.system, &positions[w * coordinates]);
     }
-    const mc_step_rule in_place = {
-        .key = stream.key, .first_sweep = stream.sweep, .measure = true, .differentiate = true};
+    mc_step_rule in_place = mc_rule_in_place(stream);
+    in_place.differentiate = true;
     MC_TRY(ops->load_positions(sampler->crowds, sampler->count, positions, sampler->err));
     MC_TRY(ops->recompute(sampler->crowds, sampler->count, sampler->drift, sampler->err));
     return ops->advance(sampler->crowds, sampler->count, sampler->ids, &in_place, 1,

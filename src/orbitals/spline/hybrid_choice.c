@@ -1,5 +1,6 @@
 #include "orbitals/spline/hybrid_choice.h"
 
+#include "base/cofactors.h"
 #include "orbitals/spline/choose.h"
 #include "orbitals/spline/error.h"
 
@@ -17,11 +18,7 @@ static const double USUAL_COARSENING = 2.5, MOST_COARSENING = 6;
 /* The edge of a cube with the volume of a mesh cell. */
 static double spacing_of(const mc_spline *spline)
 {
-    const double(*m)[3] = spline->to_reduced;
-    double density = 0;
-    for (int a = 0; a < 3; a++)
-        density += m[0][a] *
-                   (m[1][(a + 1) % 3] * m[2][(a + 2) % 3] - m[1][(a + 2) % 3] * m[2][(a + 1) % 3]);
+    const double density = mc_determinant_3x3(spline->to_reduced);
     return 1 / cbrt(fabs(density) * spline->mesh[0] * spline->mesh[1] * spline->mesh[2]);
 }
 
